@@ -1,0 +1,18 @@
+"""Run, log and score dexterous-hand policies."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from eigendex_ros.policy.controller import Controller
+
+__all__ = ["Controller"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `eigendex --help` does not wait for ONNX Runtime and MuJoCo.
+    if name == "Controller":
+        from eigendex_ros.policy.controller import Controller
+
+        return Controller
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

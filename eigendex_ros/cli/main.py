@@ -1,0 +1,37 @@
+"""Entry point: finds the commands, and turns errors into one line and an exit status."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import typer
+
+from eigendex_ros.cli import commands
+from eigendex_ros.errors import EigendexError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Run, log and score dexterous-hand policies.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    return app
+
+
+def main() -> None:
+    os.environ.setdefault("MUJOCO_GL", "disable")  # Nothing draws with OpenGL.
+    try:
+        build_app()(prog_name="eigendex")
+    except EigendexError as error:
+        print(f"eigendex: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"eigendex: {where}{error.strerror or error}", file=sys.stderr)
+        sys.exit(1)

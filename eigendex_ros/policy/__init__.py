@@ -1,0 +1,1 @@
+"""Policy files, their contracts, and the controller that runs them."""

@@ -1,0 +1,63 @@
+"""A robot's joints and kinematics, read from its MJCF file. Its world frame is the robot frame."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import mujoco
+import numpy as np
+
+from eigendex_ros.config import ASSETS, shipped_names
+from eigendex_ros.errors import unknown
+from eigendex_ros.geometry import XYZW_FROM_WXYZ
+from eigendex_ros.samples import joint_order
+
+
+@dataclass(frozen=True, eq=False)
+class Robot:
+    name: str
+    mjcf: str
+    model: mujoco.MjModel  # Shared: do not change it.
+    joint_names: tuple[str, ...]
+    link_names: tuple[str, ...]
+
+    @property
+    def limits_rad(self) -> np.ndarray:
+        """(joints, 2): the device's lower and upper limits."""
+        return self.model.jnt_range
+
+    def link_index(self, link: str) -> int:
+        if link not in self.link_names:
+            raise unknown(f"link of {self.name}", link, self.link_names[1:])
+        return self.link_names.index(link)
+
+
+@cache
+def load_robot(name: str) -> Robot:
+    """A robot from `config/robots`, by name."""
+    if name not in shipped_names("robots"):
+        raise unknown("robot", name, shipped_names("robots"))
+    mjcf = (ASSETS / "config" / "robots" / f"{name}.xml").read_text(encoding="utf-8")
+    model = mujoco.MjModel.from_xml_string(mjcf)
+    joints = tuple(model.joint(i).name for i in range(model.njnt))
+    return Robot(name, mjcf, model, joints, tuple(model.body(i).name for i in range(model.nbody)))
+
+
+class Kinematics:
+    """Forward kinematics for joint vectors in a given order. Not thread-safe."""
+
+    def __init__(self, robot: Robot, joint_names: tuple[str, ...]) -> None:
+        self.robot = robot
+        self._data = mujoco.MjData(robot.model)
+        self._order = joint_order(joint_names, robot.joint_names)
+
+    def link_poses(self, q_rad: np.ndarray) -> np.ndarray:
+        """(batch, links, 7) in the robot frame from (batch, joints); links as in `link_names`."""
+        model, data = self.robot.model, self._data
+        qpos, xpos, xquat = data.qpos, data.xpos, data.xquat
+        poses = np.empty((len(q_rad), model.nbody, 7))
+        for row, q in zip(poses, q_rad[:, self._order], strict=True):
+            qpos[:] = q
+            mujoco.mj_kinematics(model, data)
+            row[:, :3], row[:, 3:] = xpos, xquat
+        poses[..., 3:] = poses[..., 3:][..., XYZW_FROM_WXYZ]
+        return poses

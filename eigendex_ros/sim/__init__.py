@@ -1,0 +1,1 @@
+"""The MuJoCo stand-in for a robot, its scene and its sensors."""

@@ -1,0 +1,1 @@
+"""Tasks, referees, logs and scores. Nothing here needs ROS."""
