@@ -1,0 +1,1 @@
+"""Priors, exploration, training environments and trainers. Needs the `train` extra."""
