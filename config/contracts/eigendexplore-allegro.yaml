@@ -4,6 +4,7 @@ name: eigendexplore-allegro
 task: cube
 robot: allegro
 rate_hz: 30
+activation: elu
 joints:
   index_joint_0: {lower_rad: -0.47, upper_rad: 0.47, kp: 2, kd: 0.1}
   index_joint_1: {lower_rad: -0.196, upper_rad: 1.61, default_rad: 0.4, kp: 2, kd: 0.1}

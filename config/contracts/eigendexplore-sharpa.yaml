@@ -4,6 +4,7 @@ name: eigendexplore-sharpa
 task: tool
 robot: iiwa14-sharpa
 rate_hz: 60
+activation: elu
 robot_origin_m: [0, 0.8, 0]
 palm: {link: iiwa14_link_7, point_m: [0, -0.02, 0.16]}
 joints:

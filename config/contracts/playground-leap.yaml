@@ -3,6 +3,7 @@ name: playground-leap
 task: cube
 robot: leap
 rate_hz: 20
+activation: elu
 joints:
   if_mcp: {lower_rad: -0.314, upper_rad: 2.23, default_rad: 0.8, kp: 3, kd: 0.2}
   if_rot: {lower_rad: -1.047, upper_rad: 1.047, kp: 3, kd: 0.2}

@@ -13,6 +13,7 @@ from eigendex_ros.policy.prior import ActionPrior
 from eigendex_ros.robot import load_robot
 
 Formulation = Literal["joint_space", "eigendexplore", "eigen_space", "eigen_residual"]
+Activation = Literal["elu", "relu", "tanh", "selu", "swish"]
 _MAX_EXTENDS = 8
 
 
@@ -94,6 +95,7 @@ class Contract(Settings):
     rate_hz: float = Field(ge=1, le=1000)
     robot_origin_m: Vector3 = (0.0, 0.0, 0.0)  # In the frame that the policy was trained in.
     palm: Palm | None = None
+    activation: Activation | None = None  # For export: a checkpoint does not name its own.
     joints: dict[str, Joint]  # In the network's order.
     observation: ObservationSpec
     action: ActionSpec
