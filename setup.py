@@ -52,10 +52,5 @@ setup(
             "types-PyYAML",
         ],
     },
-    entry_points={
-        "console_scripts": [
-            f"eigendex = {NAME}.cli.main:main",
-            f"eigendex_node = {NAME}.nodes.main:main",
-        ]
-    },
+    entry_points={"console_scripts": [f"eigendex = {NAME}.cli.main:main"]},
 )

@@ -65,6 +65,11 @@ class Controller:
         self.policy.network.reset()
         self._started = True
 
+    def override_targets(self, q_target_rad: ArrayLike) -> None:
+        """Tells the controller that these targets were sent in place of its last ones."""
+        targets = _vector("q_target_rad", q_target_rad, len(self.joint_names))
+        self._pipeline.previous_target_rad[:] = targets
+
     def prepare(self) -> None:
         """Optional, between ticks: does the work that needs no new input."""
         self.policy.network.prepare()

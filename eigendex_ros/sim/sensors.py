@@ -14,11 +14,13 @@ from eigendex_ros.sim.world import World
 class SensorSettings(Settings):
     """Standard deviations for each axis or joint. The defaults are perfect sensors."""
 
-    pose_noise_m: float = Field(default=0.0, ge=0, le=0.1)
-    pose_noise_rad: float = Field(default=0.0, ge=0, le=1)
-    pose_delay_s: float = Field(default=0.0, ge=0, le=1)
-    joint_noise_rad: float = Field(default=0.0, ge=0, le=1)
-    velocity_noise_rad_s: float = Field(default=0.0, ge=0, le=10)
+    pose_noise_m: float = Field(default=0.0, ge=0, le=0.1, description="Simulated position noise.")
+    pose_noise_rad: float = Field(default=0.0, ge=0, le=1, description="Simulated rotation noise.")
+    pose_delay_s: float = Field(default=0.0, ge=0, le=1, description="Simulated pose delay.")
+    joint_noise_rad: float = Field(default=0.0, ge=0, le=1, description="Simulated encoder noise.")
+    velocity_noise_rad_s: float = Field(
+        default=0.0, ge=0, le=10, description="Simulated noise on joint speeds."
+    )
 
 
 class Sensors:

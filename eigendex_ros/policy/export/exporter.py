@@ -113,7 +113,8 @@ def _compare(network: Network, converted: Converted) -> tuple[float, tuple[Probe
     rng, statistics = np.random.default_rng(0), converted.statistics
     mean, std = (np.array(statistics.mean), np.array(statistics.std)) if statistics else (0, 0.3)
     drift = rng.standard_normal((1, converted.sizes[0]))
-    max_error, probes = 0.0, []
+    max_error = 0.0
+    probes: list[Probe] = []
     for _ in range(EPISODE_STEPS):
         drift = 0.95 * drift + 0.31 * rng.standard_normal(drift.shape)
         observation = (mean + std * drift).astype(np.float32)

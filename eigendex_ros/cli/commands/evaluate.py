@@ -1,0 +1,39 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from eigendex_ros.cli.output import JsonFlag, print_json
+from eigendex_ros.cli.trial_options import GraphArgument, Words
+
+app = typer.Typer()
+
+
+@app.command()
+def evaluate(
+    graph: GraphArgument,
+    words: Words = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Processes; by default one a core.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run trials in simulation without ROS, as fast as the cores allow."""
+    from eigendex_ros.trials import evaluate as evaluation
+    from eigendex_ros.trials.arguments import split_words
+    from eigendex_ros.trials.planner import make_plan
+    from eigendex_ros.trials.score import format_progress, format_scores, summarize
+
+    plan = make_plan(graph, {"pose": "truth"} | split_words(words or []))
+    scores = []
+    for score in evaluation.evaluate(plan, workers):
+        scores.append(score)
+        progress = format_progress(score.reached, score.waypoints)
+        print(
+            f"Trial {len(scores)}/{len(plan.slots)}: {score.outcome}, {progress}", file=sys.stderr
+        )
+    if as_json:
+        print_json(summarize(scores))
+    else:
+        print(f"\n{format_scores(scores)}")
+    raise typer.Exit(int(any(score.outcome == "fault" for score in scores)))

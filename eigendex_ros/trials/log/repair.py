@@ -1,0 +1,32 @@
+"""Copies a log that a crash left open into one that standard readers accept."""
+
+import heapq
+from itertools import repeat
+from pathlib import Path
+
+from eigendex_ros.errors import InputError
+from eigendex_ros.trials.log.messages import STORE, Topic
+from eigendex_ros.trials.log.reader import read_header
+from eigendex_ros.trials.log.scan import scan
+from eigendex_ros.trials.log.writer import LogWriter
+from eigendex_ros.trials.score import TrialScore
+
+
+def repair_log(path: Path, out: Path) -> TrialScore:
+    """Leaves `path` as it is. The copy scores as the original does."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if out.exists():
+        raise InputError(f"{out} already exists; choose another name")
+    raw = scan(path, lambda _: True)
+    header = read_header(path, raw)
+    streams = [
+        zip(raw.stamps_ns[name], repeat(Topic(name, raw.types[name])), messages)
+        for name, messages in raw.messages.items()
+        if raw.types[name] in STORE.types
+    ]
+    out.parent.mkdir(parents=True, exist_ok=True)
+    writer = LogWriter(out, header)
+    for stamp_ns, topic, data in heapq.merge(*streams, key=lambda message: message[0]):
+        writer.write(topic, stamp_ns, data)
+    return writer.close()

@@ -1,0 +1,71 @@
+"""A run, resolved and checked: which trials, with which tasks and policies, logged where."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from eigendex_ros.config import Settings
+from eigendex_ros.policy.contract import Contract
+from eigendex_ros.policy.controller import Controller
+from eigendex_ros.policy.policy_file import Policy
+from eigendex_ros.trials.arguments import Arguments
+from eigendex_ros.trials.task import Task, ToolTask
+
+AnyTask = Annotated[Task, Field(discriminator="kind")]
+
+
+class PlannedPolicy(Settings):
+    name: str
+    sha256: str
+    contract: Contract
+
+
+class Slot(Settings):
+    """One trial of a plan, with its task and policy as indices."""
+
+    task: int = 0
+    policy: int = 0
+    seed: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    id: str
+    number: int  # From 1.
+    task: Task
+    policy: PlannedPolicy
+    seed: int
+    log: Path
+
+    @property
+    def contract(self) -> Contract:
+        return self.policy.contract
+
+
+class Plan(Settings):
+    run_id: str = Field(default_factory=lambda: new_run_id())
+    arguments: Arguments
+    tasks: tuple[AnyTask, ...]
+    policies: tuple[PlannedPolicy, ...]
+    slots: tuple[Slot, ...]
+
+    def trial(self, number: int) -> Trial:
+        slot = self.slots[number - 1]
+        task, trial_id = self.tasks[slot.task], f"{self.run_id}_{number:03d}"
+        label = re.sub(r"[^\w-]+", "-", task.name)[:40]
+        log = self.arguments.log_dir / f"{trial_id}_{label}.mcap"
+        return Trial(trial_id, number, task, self.policies[slot.policy], slot.seed, log)
+
+
+def new_run_id() -> str:
+    """Sorts by time, and cannot collide with another run's, even after a clock step."""
+    return f"{datetime.now(timezone.utc):%Y%m%dT%H%M%SZ}_{secrets.token_hex(3)}"
+
+
+def controller_for(policy: Policy, task: Task) -> Controller:
+    return Controller(policy, task.tool.grasp_box_m if isinstance(task, ToolTask) else None)

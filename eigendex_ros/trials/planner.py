@@ -1,0 +1,81 @@
+"""Turns arguments into a plan, and refuses whatever would fail later."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from eigendex_ros.config import ASSETS, validate
+from eigendex_ros.errors import InputError
+from eigendex_ros.policy.policy_file import Policy, load_policy
+from eigendex_ros.trials.arguments import Arguments, parse_arguments
+from eigendex_ros.trials.plan import Plan, PlannedPolicy, Slot, controller_for
+from eigendex_ros.trials.policy_store import store_policy
+from eigendex_ros.trials.reach import check_reach
+from eigendex_ros.trials.task import Task, ToolTask, load_task
+from eigendex_ros.trials.trajectory import load_trajectory
+
+_SHIPPED_POLICIES = {"iiwa14-sharpa": "tool.onnx", "allegro": "cube-allegro.onnx"}
+
+
+def make_plan(graph: str, values: Mapping[str, str]) -> Plan:
+    """Raises InputError before writing anything; then readies the log folder."""
+    arguments = parse_arguments(graph, values)
+    task = resolve_task(graph, arguments)
+    policy = load_policy(arguments.policy or _shipped_policy(task))
+    check_fit(policy, task)
+    arguments = arguments.model_copy(update={"log_dir": arguments.log_dir.absolute()})
+    _ready_folder(arguments.log_dir, policy)
+    return Plan(
+        arguments=arguments,
+        tasks=(task,),
+        policies=(
+            PlannedPolicy(name=policy.path.stem, sha256=policy.sha256, contract=policy.contract),
+        ),
+        slots=tuple(Slot(seed=arguments.seed + index) for index in range(arguments.trials)),
+    )
+
+
+def resolve_task(graph: str, arguments: Arguments) -> Task:
+    """The task with the arguments' trajectory and rules in place of its own."""
+    name = arguments.task or ("hammering" if graph == "tool_task" else f"cube-{arguments.hand}")
+    task = load_task(name)
+    if not graph.startswith(task.kind):
+        raise InputError(f"task {name} is a {task.kind} task, which {graph} cannot run")
+    if "hand" in arguments.model_fields_set and task.robot != arguments.hand:
+        raise InputError(f"task {name} is for {task.robot}, but hand is {arguments.hand}")
+    given = arguments.model_dump(
+        include={"time_limit_s", "tolerance_m", "tolerance_rad"}, exclude_none=True
+    )
+    rules = validate(type(task.rules), task.rules.model_dump() | given, "arguments")
+    task = task.model_copy(update={"rules": rules})
+    if isinstance(task, ToolTask):
+        if arguments.trajectory:
+            task = task.model_copy(update={"trajectory": load_trajectory(arguments.trajectory)})
+        check_reach(task, arguments.trajectory or name)
+    return task
+
+
+def check_fit(policy: Policy, task: Task) -> None:
+    contract = policy.contract
+    if (contract.task, contract.robot) != (task.kind, task.robot):
+        hint = f"; pass hand:={contract.robot}" if contract.task == task.kind == "cube" else ""
+        raise InputError(
+            f"{policy.path} is a {contract.task} policy for {contract.robot}, but {task.name} is a "
+            f"{task.kind} task on {task.robot}{hint}"
+        )
+    controller_for(policy, task).check_start(contract.start_rad)
+
+
+def _shipped_policy(task: Task) -> Path:
+    path = ASSETS / "models" / _SHIPPED_POLICIES.get(task.robot, "none")
+    if not path.is_file():
+        raise InputError(f"no policy is shipped for {task.robot}; pass policy:=FILE.onnx")
+    return path
+
+
+def _ready_folder(log_dir: Path, policy: Policy) -> None:
+    try:
+        store_policy(log_dir, policy)
+        tempfile.TemporaryFile(dir=log_dir).close()
+    except OSError as error:
+        raise InputError(f"cannot write logs to {log_dir}: {error.strerror}") from None

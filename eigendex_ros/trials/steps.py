@@ -1,0 +1,70 @@
+"""One tick of the referee and of the policy, each with its numbered record.
+
+The nodes and `evaluate` run these same steps, so their logs are the same.
+"""
+
+import time
+
+import numpy as np
+
+from eigendex_ros.policy.controller import Step
+from eigendex_ros.policy.policy_file import Policy
+from eigendex_ros.samples import JointSample, PoseSample
+from eigendex_ros.trials.log.records import RecordEncoder
+from eigendex_ros.trials.plan import Trial, controller_for
+from eigendex_ros.trials.referee import make_referee
+
+
+class RefereeSteps:
+    def __init__(self, trial: Trial, start_ns: int) -> None:
+        self.referee = make_referee(trial.task, trial.seed)
+        self.records = RecordEncoder(start_ns)
+
+    def judge(self, stamp_ns: int, pose: PoseSample) -> bytes:
+        """Updates the referee, and returns the tick's record."""
+        referee = self.referee
+        referee.update(self.records.time_s(stamp_ns), pose)
+        return self.records.encode(
+            stamp_ns,
+            pose_age_s=(stamp_ns - pose.stamp_ns) / 1e9,
+            measured=pose.measured,
+            object_pose=pose.pose,
+            goal_pose=referee.goal_pose,
+            reached=referee.reached,
+            error=referee.error,
+        )
+
+
+class PolicySteps:
+    """Each tick: `act`, send the targets, then `record`."""
+
+    def __init__(self, trial: Trial, policy: Policy, start_ns: int) -> None:
+        self.controller = controller_for(policy, trial.task)
+        self.records = RecordEncoder(start_ns)
+
+    def act(self, joints: JointSample, pose: PoseSample, goal_pose: np.ndarray) -> Step:
+        began_s = time.perf_counter()
+        joints = joints.ordered(self.controller.joint_names)
+        if self.records.count == 0:
+            self.controller.check_start(joints.q_rad)
+            self.controller.reset(joints.q_rad)
+        step = self.controller.step(joints.q_rad, joints.qd_rad_s, pose.pose, goal_pose)
+        self._last = (joints, pose, goal_pose, step, time.perf_counter() - began_s)
+        return step
+
+    def record(self, stamp_ns: int) -> bytes:
+        """The record of the last `act`, with the inputs that it really used."""
+        joints, pose, goal_pose, step, compute_s = self._last
+        return self.records.encode(
+            stamp_ns,
+            joints_age_s=(stamp_ns - joints.stamp_ns) / 1e9,
+            pose_age_s=(stamp_ns - pose.stamp_ns) / 1e9,
+            compute_s=compute_s,
+            q_rad=joints.q_rad,
+            qd_rad_s=joints.qd_rad_s,
+            object_pose=pose.pose,
+            goal_pose=goal_pose,
+            observation=step.observation,
+            action=step.action,
+            q_target_rad=step.q_target_rad,
+        )
