@@ -81,6 +81,14 @@ def transform_points(pose: np.ndarray, points_m: np.ndarray) -> np.ndarray:
     return pose[..., None, :3] + points_m @ np.swapaxes(quat_to_matrix(pose[..., 3:]), -1, -2)
 
 
+def compose(pose_a_b: np.ndarray, pose_b_c: np.ndarray) -> np.ndarray:
+    """The pose of c in a."""
+    position_m = transform_points(pose_a_b, pose_b_c[..., None, :3])[..., 0, :]
+    return np.concatenate(
+        [position_m, quat_multiply(pose_a_b[..., 3:], pose_b_c[..., 3:])], axis=-1
+    )
+
+
 def keypoints(pose: np.ndarray, box_m: np.ndarray) -> np.ndarray:
     """SimToolReal's four keypoints (..., 4, 3) of a pose, for a box of full sizes (..., 3)."""
     return transform_points(pose, KEYPOINT_SIGNS * (KEYPOINT_REACH * box_m[..., None, :]))

@@ -89,7 +89,8 @@ def decode_joints(data: bytes) -> tuple[JointSample, str]:
     """A state or a command, and its frame id."""
     message = JOINT_STATES.decode(data)
     stamp_ns, names = ns_of(message.header.stamp), tuple(message.name)
-    return JointSample(stamp_ns, names, message.position, message.velocity), message.header.frame_id
+    qd_rad_s = message.velocity if len(message.velocity) else np.zeros(len(names))
+    return JointSample(stamp_ns, names, message.position, qd_rad_s), message.header.frame_id
 
 
 def encode_pose(stamp_ns: int, pose: np.ndarray) -> bytes:

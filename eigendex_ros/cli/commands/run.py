@@ -1,0 +1,18 @@
+import typer
+
+from eigendex_ros.cli.trial_options import GraphArgument, Words
+
+app = typer.Typer()
+
+
+@app.command()
+def run(graph: GraphArgument, words: Words = None) -> None:
+    """Run trials as a ROS 2 graph, exactly as the launch files do."""
+    from eigendex_ros.nodes.graph import describe_graph
+    from eigendex_ros.nodes.supervisor import require_ros, run_graph
+    from eigendex_ros.trials.arguments import split_words
+    from eigendex_ros.trials.planner import make_plan
+
+    require_ros()
+    plan = make_plan(graph, split_words(words or []))
+    raise typer.Exit(run_graph(describe_graph(plan)))

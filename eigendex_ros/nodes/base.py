@@ -1,0 +1,97 @@
+"""What every node does: raw topics, a heartbeat, and watching its peers and its launcher."""
+
+import importlib
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+
+from eigendex_ros.nodes import qos
+from eigendex_ros.nodes.protocol import Status, decode_statuses
+from eigendex_ros.trials.log.messages import DIAGNOSTICS, Topic
+from eigendex_ros.trials.plan import Plan
+
+HEARTBEAT_S = 0.5
+SILENCE_S = 5.0
+SILENCE_WHILE_STOPPING_S = 2.0  # A launcher kills whatever is left soon after its signal.
+START_UP_S = 60.0
+_POLL_S = 0.05  # Signals are seen between waits.
+
+
+@dataclass(frozen=True)
+class Launch:
+    name: str
+    plan: Plan
+    launcher_pid: int
+    stop: threading.Event  # Set by SIGINT, SIGTERM or SIGHUP.
+
+
+def message_class(type_name: str) -> Any:
+    package, kind, name = type_name.split("/")
+    return getattr(importlib.import_module(f"{package}.{kind}"), name)
+
+
+class GraphNode(Node):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch.name, enable_rosout=False, start_parameter_services=False)
+        self.launch, self.plan = launch, launch.plan
+        self.status = Status(launch.name)
+        self.peers: dict[str, Status] = {}
+        self._heard_s: dict[str, float] = {}
+        self._awake_s, self._last_spin_s, self._next_beat_s = 0.0, time.monotonic(), 0.0
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+        self._beat = self.sender(DIAGNOSTICS, qos.LIVE)
+        self.listen(DIAGNOSTICS, qos.LIVE, self._on_diagnostics)
+
+    def sender(self, topic: Topic, profile: QoSProfile) -> Callable[[bytes], None]:
+        return self.create_publisher(message_class(topic.type), topic.name, profile).publish
+
+    def listen(self, topic: Topic, profile: QoSProfile, callback: Callable[[bytes], None]) -> None:
+        self.create_subscription(message_class(topic.type), topic.name, callback, profile, raw=True)
+
+    def now_ns(self) -> int:
+        return self.get_clock().now().nanoseconds
+
+    def report(self) -> None:
+        """Publishes the status now."""
+        self._beat(self.status.encode(self.now_ns(), self.plan.run_id))
+        self._next_beat_s = time.monotonic() + HEARTBEAT_S
+
+    def spin(self, wait_s: float = _POLL_S) -> None:
+        """Runs at most one callback, waiting at most `wait_s` for it."""
+        self._spinner.spin_once(timeout_sec=min(max(wait_s, 0), _POLL_S))
+        now_s = time.monotonic()
+        # Time in which this process was itself suspended is not held against its peers.
+        self._awake_s += min(now_s - self._last_spin_s, 4 * _POLL_S)
+        self._last_spin_s = now_s
+        if self.launch.stop.is_set() != self.status.stopping or now_s >= self._next_beat_s:
+            self.status.stopping = self.launch.stop.is_set()
+            self.report()
+
+    @property
+    def orphaned(self) -> bool:
+        return os.getppid() != self.launch.launcher_pid
+
+    def silence(self, peer: str) -> str:
+        """Why `peer` must be given up, or nothing."""
+        stopping = self.status.stopping or self.orphaned
+        if peer not in self._heard_s:
+            late = self._awake_s > (SILENCE_WHILE_STOPPING_S if stopping else START_UP_S)
+            return f"the {peer} node did not start" if late else ""
+        limit_s = SILENCE_WHILE_STOPPING_S if stopping else SILENCE_S
+        if self._awake_s - self._heard_s[peer] <= limit_s:
+            return ""
+        return f"the {peer} node died or has been silent for {limit_s:g} s"
+
+    def _on_diagnostics(self, data: bytes) -> None:
+        for status in decode_statuses(data, self.plan.run_id):
+            if status.node not in self.peers:
+                self._next_beat_s = 0.0  # So that a newcomer need not wait to hear from us.
+            self.peers[status.node], self._heard_s[status.node] = status, self._awake_s

@@ -1,0 +1,82 @@
+"""The referee's side of the protocol: announcing stages, and waiting on the other nodes."""
+
+from collections.abc import Callable, Iterable
+
+from rclpy.duration import Duration
+
+from eigendex_ros.errors import Fault
+from eigendex_ros.nodes import qos
+from eigendex_ros.nodes.base import GraphNode, Launch, message_class
+from eigendex_ros.nodes.graph import node_names
+from eigendex_ros.nodes.protocol import STAGE, Phase, Stage
+
+
+class Interrupted(Exception):
+    """The run was told to stop by a signal."""
+
+
+class TrialFault(Exception):
+    """A node has reported a fault that ends the trial but not the run."""
+
+
+class Conductor(GraphNode):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self.stage = Stage()
+        self.followers = [name for name in node_names(self.plan) if name != launch.name]
+        self._stages = self.create_publisher(message_class(STAGE.type), STAGE.name, qos.LATCHED)
+
+    def announce(self, phase: Phase, **changes: int) -> None:
+        self.stage = self.stage.model_copy(update={"phase": phase, **changes})
+        self.status.stage = self.stage.key
+        self._stages.publish(self.stage.encode())
+
+    def linger(self) -> None:
+        """Before leaving: gives the last stage time to arrive."""
+        self._stages.wait_for_all_acked(Duration(seconds=1))
+
+    def acknowledged(self, name: str) -> bool:
+        return name in self.peers and self.peers[name].stage == self.stage.key
+
+    def wait_for(self, done: Callable[[], object]) -> None:
+        """Raises as `check` does."""
+        self.check()
+        while not done():
+            self.spin()
+            self.check()
+
+    def agree(self, phase: Phase, **changes: int) -> None:
+        """Announces a stage, and waits until every node has done its work."""
+        self.announce(phase, **changes)
+        self.wait_for(lambda: all(map(self.acknowledged, self.followers)))
+
+    def check(self) -> None:
+        """Raises Fault if the run cannot go on, or else Interrupted or TrialFault."""
+        if problem := self.problem(self.followers):
+            raise Fault(problem)
+        if self.status.stopping or any(peer.stopping for peer in self.peers.values()):
+            raise Interrupted
+        if self.stage.phase in ("preparing", "running"):
+            for name in self.followers:
+                if self.peers[name].fault:
+                    raise TrialFault(f"{name}: {self.peers[name].fault}")
+
+    def problem(self, names: Iterable[str]) -> str:
+        """What ends the whole run, or nothing."""
+        if self.orphaned:
+            return "the launcher was killed"
+        for name in names:
+            if name in self.peers and self.peers[name].fatal:
+                return f"{name}: {self.peers[name].fault}"
+            if silence := self.silence(name):
+                return silence
+        return ""
+
+    def roll_call(self, names: list[str]) -> str:
+        """Waits until each node has acknowledged or been given up; returns `problem`.
+
+        A launcher sends the same signal for Ctrl-C and for a node's death. This tells them apart.
+        """
+        while not all(self.acknowledged(name) or self.silence(name) for name in names):
+            self.spin()
+        return self.problem(names)

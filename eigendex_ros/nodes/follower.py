@@ -1,0 +1,71 @@
+"""A node that follows the referee's stages."""
+
+from eigendex_ros.errors import EigendexError, Fault
+from eigendex_ros.nodes import qos
+from eigendex_ros.nodes.base import GraphNode, Launch
+from eigendex_ros.nodes.graph import REFEREE
+from eigendex_ros.nodes.protocol import STAGE, Stage
+from eigendex_ros.trials.plan import Trial
+
+
+class Follower(GraphNode):
+    """An EigendexError in `enter`, `poll` or a callback ends the trial as a fault."""
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self.stage = Stage()
+        self.listen(STAGE, qos.LATCHED, self._on_stage)
+
+    @property
+    def trial(self) -> Trial:
+        return self.plan.trial(self.stage.trial)
+
+    @property
+    def running(self) -> bool:
+        return self.stage.phase == "running" and not self.status.fault
+
+    def enter(self) -> None:
+        """Called when `stage` has changed."""
+
+    def ready(self) -> bool:
+        """Whether the stage's work is done, so that the referee may go on."""
+        return True
+
+    def poll(self) -> float:
+        """Called between callbacks. Returns how long it may be until the next call."""
+        return 1.0
+
+    def leave(self, reason: str) -> None:
+        """Called last, on every way out. `reason` is empty if the run ended in order."""
+
+    def fail(self, error: EigendexError) -> None:
+        self.status.fault = self.status.fault or str(error)
+        self.report()
+
+    def run(self) -> int:
+        reason = f"the {self.launch.name} node failed"
+        try:
+            while self.stage.phase != "finished":
+                if silence := self.silence(REFEREE):
+                    if self.status.stopping and not self.stage.trial:
+                        break  # Stopped during start-up.
+                    reason = silence
+                    raise Fault(silence)
+                try:
+                    wait_s = self.poll()
+                    if self.status.stage != self.stage.key and self.ready():
+                        self.status.stage = self.stage.key
+                        self.report()
+                    self.spin(wait_s)
+                except EigendexError as error:
+                    self.fail(error)
+            reason = ""
+        finally:
+            self.leave(reason)
+        return 0
+
+    def _on_stage(self, data: bytes) -> None:
+        self.stage = Stage.decode(data)
+        if self.stage.phase == "waiting" and not self.status.fatal:
+            self.status.fault = ""
+        self.enter()

@@ -1,0 +1,71 @@
+"""The graph as a ROS 2 launch description. Each launch file is one call of this."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnShutdown
+from launch_ros.actions import Node
+
+from eigendex_ros.errors import Fault
+from eigendex_ros.nodes.graph import Graph, describe_graph
+from eigendex_ros.trials.arguments import Arguments, argument_names
+from eigendex_ros.trials.planner import make_plan
+from launch import LaunchContext, LaunchDescription
+
+
+def launch_description(launch_file: str, kind: str, **defaults: str) -> LaunchDescription:
+    names = argument_names(kind)
+
+    def start(context: LaunchContext) -> list[Any]:
+        # `ros2 launch` accepts any name. When another file includes ours, some names are its own.
+        top_level = Path(launch_file).name in (Path(word).name for word in sys.argv)
+        given = context.launch_configurations
+        typed = {word.partition(":=")[0] for word in context.argv} if top_level else set()
+        values = {name: given[name] for name in given if given[name] and name in {*names, *typed}}
+        return _actions(describe_graph(make_plan(kind, values)))
+
+    declared = [
+        DeclareLaunchArgument(name, default_value=defaults.get(name, ""), description=_help(name))
+        for name in names
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def _help(name: str) -> str:
+    field = Arguments.model_fields[name]
+    return f"{field.description}" + ("" if field.default is None else f" Empty: {field.default}.")
+
+
+def _actions(graph: Graph) -> list[Any]:
+    statuses: dict[str, int] = {}
+
+    def on_exit(name: str) -> Any:
+        def handle(event: Any, context: LaunchContext) -> list[Any]:
+            statuses[name] = event.returncode
+            failed = [name for name, status in statuses.items() if status]
+            if failed and len(statuses) == len(graph.nodes):
+                # Only an exception makes `ros2 launch` exit with a status other than 0.
+                raise Fault(f"the run failed in the {failed[0]} node")
+            return [] if context.is_shutdown else [Shutdown(reason=f"the {name} node exited")]
+
+        return handle
+
+    nodes = [
+        Node(
+            executable=sys.executable,
+            arguments=node.arguments,
+            exec_name=node.name,
+            name=node.name,
+            namespace=graph.namespace,
+            remappings=graph.remappings,
+            ros_arguments=["-p", f"use_sim_time:={str(graph.use_sim_time).lower()}"],
+            additional_env=graph.environment,
+            output="screen",
+            on_exit=on_exit(node.name),
+        )
+        for node in graph.nodes
+    ]
+    tidy = OnShutdown(on_shutdown=lambda *_: graph.plan_file.unlink(missing_ok=True))
+    return [RegisterEventHandler(tidy), *nodes]
