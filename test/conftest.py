@@ -16,3 +16,11 @@ def reference_data() -> Path:
     if not folder:
         pytest.skip("set EIGENDEX_REFERENCE_DATA to compare with the reference data")
     return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def leap_policy(tmp_path_factory) -> Path:
+    """An untrained LEAP policy."""
+    from policies import random_policy
+
+    return random_policy(tmp_path_factory.mktemp("policy") / "untrained.onnx", "playground-leap")

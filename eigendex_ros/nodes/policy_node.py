@@ -6,8 +6,8 @@ from eigendex_ros.nodes.follower import Follower
 from eigendex_ros.nodes.inputs import LockstepInputs
 from eigendex_ros.samples import JointSample, PoseSample
 from eigendex_ros.trials.log import messages
+from eigendex_ros.trials.policy_steps import PolicySteps
 from eigendex_ros.trials.policy_store import load_stored_policy
-from eigendex_ros.trials.steps import PolicySteps
 
 
 class PolicyNode(Follower):

@@ -14,8 +14,8 @@ from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.schema import Event
 from eigendex_ros.trials.plan import Trial
 from eigendex_ros.trials.referee import Outcome
+from eigendex_ros.trials.referee_steps import RefereeSteps
 from eigendex_ros.trials.score import TrialScore, score_log
-from eigendex_ros.trials.steps import RefereeSteps
 
 
 class RefereeNode(Conductor):

@@ -17,11 +17,12 @@ from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.schema import Event, make_header
 from eigendex_ros.trials.log.writer import LogWriter
 from eigendex_ros.trials.plan import Plan
+from eigendex_ros.trials.policy_steps import PolicySteps
 from eigendex_ros.trials.policy_store import load_stored_policy
 from eigendex_ros.trials.referee import Outcome
+from eigendex_ros.trials.referee_steps import RefereeSteps
 from eigendex_ros.trials.score import TrialScore
 from eigendex_ros.trials.simulation import Simulation
-from eigendex_ros.trials.steps import PolicySteps, RefereeSteps
 
 _START_NS = 10**9
 _FLUSH_EVERY_S = 0.25

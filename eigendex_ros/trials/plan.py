@@ -7,14 +7,12 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from eigendex_ros.config import Settings
 from eigendex_ros.policy.contract import Contract
-from eigendex_ros.policy.controller import Controller
-from eigendex_ros.policy.policy_file import Policy
 from eigendex_ros.trials.arguments import Arguments
-from eigendex_ros.trials.task import Task, ToolTask
+from eigendex_ros.trials.task import Task
 
 AnyTask = Annotated[Task, Field(discriminator="kind")]
 
@@ -53,6 +51,7 @@ class Plan(Settings):
     tasks: tuple[AnyTask, ...]
     policies: tuple[PlannedPolicy, ...]
     slots: tuple[Slot, ...]
+    rig: dict[str, JsonValue] | None = None  # The resolved rig file; None in simulation.
 
     def trial(self, number: int) -> Trial:
         slot = self.slots[number - 1]
@@ -65,7 +64,3 @@ class Plan(Settings):
 def new_run_id() -> str:
     """Sorts by time, and cannot collide with another run's, even after a clock step."""
     return f"{datetime.now(timezone.utc):%Y%m%dT%H%M%SZ}_{secrets.token_hex(3)}"
-
-
-def controller_for(policy: Policy, task: Task) -> Controller:
-    return Controller(policy, task.tool.grasp_box_m if isinstance(task, ToolTask) else None)

@@ -8,7 +8,8 @@ from eigendex_ros.config import ASSETS, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.policy_file import Policy, load_policy
 from eigendex_ros.trials.arguments import Arguments, parse_arguments
-from eigendex_ros.trials.plan import Plan, PlannedPolicy, Slot, controller_for
+from eigendex_ros.trials.plan import Plan, PlannedPolicy, Slot
+from eigendex_ros.trials.policy_steps import controller_for
 from eigendex_ros.trials.policy_store import store_policy
 from eigendex_ros.trials.reach import check_reach
 from eigendex_ros.trials.task import Task, ToolTask, load_task

@@ -9,8 +9,8 @@ from eigendex_ros.errors import InputError
 from eigendex_ros.policy.policy_file import load_policy
 from eigendex_ros.samples import joint_order
 from eigendex_ros.trials.log.reader import read_log
-from eigendex_ros.trials.plan import controller_for
 from eigendex_ros.trials.planner import check_fit
+from eigendex_ros.trials.policy_steps import controller_for
 from eigendex_ros.trials.policy_store import load_stored_policy, stored_path
 
 TOLERANCE_RAD = 1e-5

@@ -35,6 +35,7 @@ class Header(Settings):
     kp: tuple[float | None, ...]
     kd: tuple[float | None, ...]
     arguments: dict[str, JsonValue]
+    rig: dict[str, JsonValue] | None = None
     software: dict[str, str]
 
 
@@ -52,6 +53,7 @@ def make_header(plan: Plan, trial: Trial) -> Header:
         kp=tuple(joint.kp for joint in contract.joints.values()),
         kd=tuple(joint.kd for joint in contract.joints.values()),
         arguments=plan.arguments.model_dump(mode="json"),
+        rig=plan.rig,
         software={"eigendex_ros": __version__, "python": platform.python_version(), **libraries},
     )
 

@@ -1,38 +1,19 @@
-"""One tick of the referee and of the policy, each with its numbered record.
-
-The nodes and `evaluate` run these same steps, so their logs are the same.
-"""
+"""One tick of the policy, with its record. The policy node and `evaluate` both run it."""
 
 import time
 
 import numpy as np
 
-from eigendex_ros.policy.controller import Step
+from eigendex_ros.policy.controller import Controller, Step
 from eigendex_ros.policy.policy_file import Policy
 from eigendex_ros.samples import JointSample, PoseSample
 from eigendex_ros.trials.log.records import RecordEncoder
-from eigendex_ros.trials.plan import Trial, controller_for
-from eigendex_ros.trials.referee import make_referee
+from eigendex_ros.trials.plan import Trial
+from eigendex_ros.trials.task import Task, ToolTask
 
 
-class RefereeSteps:
-    def __init__(self, trial: Trial, start_ns: int) -> None:
-        self.referee = make_referee(trial.task, trial.seed)
-        self.records = RecordEncoder(start_ns)
-
-    def judge(self, stamp_ns: int, pose: PoseSample) -> bytes:
-        """Updates the referee, and returns the tick's record."""
-        referee = self.referee
-        referee.update(self.records.time_s(stamp_ns), pose)
-        return self.records.encode(
-            stamp_ns,
-            pose_age_s=(stamp_ns - pose.stamp_ns) / 1e9,
-            measured=pose.measured,
-            object_pose=pose.pose,
-            goal_pose=referee.goal_pose,
-            reached=referee.reached,
-            error=referee.error,
-        )
+def controller_for(policy: Policy, task: Task) -> Controller:
+    return Controller(policy, task.tool.grasp_box_m if isinstance(task, ToolTask) else None)
 
 
 class PolicySteps:
