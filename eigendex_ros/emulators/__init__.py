@@ -1,0 +1,1 @@
+"""Stand-ins that speak each device's protocol, in front of one simulated world."""

@@ -1,0 +1,1 @@
+"""Rig files, the guard, and the drivers of real hands and arms. Nothing here needs ROS."""
