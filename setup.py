@@ -21,6 +21,7 @@ setup(
     install_requires=[
         "mcap>=1.5",
         "mujoco>=4.2",
+        "numba>=0.60",
         "numpy>=1.26",
         "onnx>=1.17",
         "onnxruntime>=1.20",
@@ -45,6 +46,7 @@ setup(
             "import-linter",
             "mcap-ros2-support",
             "mypy",
+            "playwright",
             "psutil",
             "pytest",
             "pytest-timeout",

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+ARGS ?=
+
+ifdef ROS_DISTRO
+# A sourced ROS installation supplies rclpy, so the third-party wheels stay out.
+VENV ?= .venv-$(ROS_DISTRO)
+VENV_FLAGS = --system-site-packages
+RUN_TARGET = .
+ROS_EXTRA =
+else
+VENV ?= .venv
+RUN_TARGET = .[ros]
+ROS_EXTRA = ,ros
+endif
+BIN = $(VENV)/bin
+
+.PHONY: run test
+
+run: $(VENV)/.run
+	$(BIN)/eigendex run tool_task $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest $(ARGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
+
+$(VENV)/.run: setup.py | $(BIN)/pip
+	$(BIN)/pip install -e '$(RUN_TARGET)'
+	touch $@
+
+$(VENV)/.dev: setup.py constraints-dev.txt | $(BIN)/pip
+	$(BIN)/pip install -c constraints-dev.txt -e '.[dev,train,hardware$(ROS_EXTRA)]'
+	touch $@ $(VENV)/.run
