@@ -3,6 +3,7 @@
 Camera frames are optical (z forward, x right, y down), and a pixel's centre is at whole numbers.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -47,6 +48,10 @@ class Intrinsics(Settings):
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
     @property
+    def lens(self) -> np.ndarray:
+        return np.array([self.fx, self.fy, self.cx, self.cy])
+
+    @property
     def coefficients(self) -> np.ndarray:
         return np.array(self.distortion)
 
@@ -89,6 +94,12 @@ class CameraSettings(Settings):
     color_topic: str = "/camera/camera/color/image_raw"
     depth_topic: str = "/camera/camera/aligned_depth_to_color/image_raw"
     info_topic: str = "/camera/camera/color/camera_info"
+    rectified: bool | None = None  # None: if the colour topic's name holds "rect".
+
+    @property
+    def is_rectified(self) -> bool:
+        named_so = self.driver == "ros" and re.search(r"[/_]rect", self.color_topic) is not None
+        return named_so if self.rectified is None else self.rectified
 
 
 class ExternalPoseSettings(Settings):

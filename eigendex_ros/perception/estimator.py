@@ -1,0 +1,169 @@
+"""Frames and joints in; the object's pose, and how far to trust it, out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+import numpy as np
+
+from eigendex_ros.errors import InputError, unknown
+from eigendex_ros.geometry import pose_from_matrix
+from eigendex_ros.perception.camera import Camera, Frame
+from eigendex_ros.perception.fitting import Fit, Solver
+from eigendex_ros.perception.markers.layout import Layout, layout_for
+from eigendex_ros.perception.motion import Motion
+from eigendex_ros.perception.robot_surface import RobotSurface
+from eigendex_ros.perception.view import Rectifier, View
+from eigendex_ros.samples import JointSample, PoseSample
+from eigendex_ros.shapes import Body, Box
+
+State = Literal["tracking", "coasting", "lost"]
+MAX_COAST_S = 0.5  # While the robot itself is in the way.
+MAX_MISSES = 2  # Frames in a row, for each camera, in which nothing explains the object's absence.
+MAX_CAMERA_SKEW_S = 0.01  # Frames further apart than this do not show the same pose.
+MAX_JOINT_SKEW_S = 0.05
+_DISTINCT_GUESS_M = 0.001
+
+
+@dataclass(frozen=True)
+class Estimate:
+    state: State
+    sample: PoseSample | None  # None when lost; a prediction when coasting.
+    reason: str = ""  # Why it is not tracking.
+
+
+class Tracker(Protocol):
+    """Poses are T_robot_object."""
+
+    needs_depth: bool
+    solver: Solver
+
+    def reset(self) -> None: ...
+    def follow(self, views: Sequence[View], guesses: Sequence[np.ndarray]) -> Fit: ...
+    def find(self, views: Sequence[View], last: np.ndarray | None) -> Fit: ...
+
+
+class PoseEstimator:
+    """The same inputs always give the same poses: it reads no clock and starts no thread.
+
+    A cube task's cube is tracked by its tags, given by `markers` or else the shipped layout, and
+    any other body by its shape. Without a robot, the cameras' mounts define the robot frame.
+    """
+
+    def __init__(
+        self,
+        robot: str | None,
+        body: Body | Layout,
+        furniture: Sequence[Box],
+        cameras: Sequence[Camera],
+        markers: Path | None = None,
+    ) -> None:
+        self._cameras = {camera.name: (camera, Rectifier(camera.intrinsics)) for camera in cameras}
+        if not 0 < len(self._cameras) == len(cameras):
+            found = [camera.name for camera in cameras]
+            raise InputError(f"expected one or more cameras with different names, got {found}")
+        self._robot = RobotSurface(robot) if robot else None
+        self._mounts = {
+            camera.name: self._robot.robot.link_index(camera.link)
+            for camera in cameras
+            if camera.link and self._robot
+        }
+        self._tracker = _make_tracker(body, furniture, markers)
+        self.needs_depth = self._tracker.needs_depth
+        self.reset()
+
+    def reset(self, start: np.ndarray | None = None) -> None:
+        """Forgets the object. `start` is a rough T_robot_object for the next frame, if known."""
+        self._tracker.reset()
+        self._start = start
+        self._motion: Motion | None = None
+        self._misses = 0
+        self._stamp_ns: int | None = None
+        self.estimate = Estimate("lost", None, "no frame has arrived")
+
+    def update(self, frames: Sequence[Frame], joints: JointSample | None) -> Estimate:
+        """Takes the new frames, and the joints as they were when the newest was captured.
+
+        Frames that are no newer than earlier ones change nothing, so the estimate keeps its
+        stamp. Raises InputError for frames that do not fit their camera.
+        """
+        stamp_ns = max((frame.stamp_ns for frame in frames), default=None)
+        if stamp_ns is None or (self._stamp_ns is not None and stamp_ns <= self._stamp_ns):
+            return self.estimate
+        self._stamp_ns = stamp_ns
+        frames = [f for f in frames if stamp_ns - f.stamp_ns <= MAX_CAMERA_SKEW_S * 1e9]
+        if self._robot is None:
+            self.estimate = self._locate(stamp_ns, self._views(frames, None), np.eye(4))
+        elif (
+            joints is None
+            or abs(joints.stamp_ns - stamp_ns) > MAX_JOINT_SKEW_S * 1e9
+            or not np.isfinite(joints.q_rad).all()
+        ):
+            self.estimate = Estimate("lost", None, "no joint state matches the frame's time")
+        else:
+            links = self._robot.link_transforms(joints)
+            views = self._views(frames, links)
+            self.estimate = self._locate(stamp_ns, views, links[self._robot.palm])
+        return self.estimate
+
+    def _views(self, frames: Sequence[Frame], T_robot_link: np.ndarray | None) -> list[View]:
+        if self.needs_depth and all(frame.depth_m is None for frame in frames):
+            raise InputError(f"{frames[0].camera} gives no depth, which an untagged object needs")
+        views = []
+        for frame in frames:
+            if frame.camera not in self._cameras:
+                raise unknown("camera", frame.camera, self._cameras)
+            camera, rectify = self._cameras[frame.camera]
+            T_camera_robot, robot = np.linalg.inv(camera.T_mount_camera), None
+            if self._robot and T_robot_link is not None:
+                mount = T_robot_link[self._mounts.get(camera.name, 0)]
+                T_camera_robot = T_camera_robot @ np.linalg.inv(mount)
+                robot = (
+                    self._robot.vertices_m(T_camera_robot @ T_robot_link),
+                    self._robot.mesh.faces,
+                )
+            views.append(View(camera.name, *rectify(frame), rectify.lens, T_camera_robot, robot))
+        return views
+
+    def _locate(self, stamp_ns: int, views: list[View], T_robot_palm: np.ndarray) -> Estimate:
+        motion, tracker = self._motion, self._tracker
+        recent = motion is not None and stamp_ns - motion.stamp_ns <= MAX_COAST_S * 1e9
+        following = recent and self._misses <= MAX_MISSES * len(self._cameras)
+        if motion and following:
+            fit = tracker.follow(views, self._distinct(motion.guesses(stamp_ns, T_robot_palm)))
+        elif self._start is None or (fit := tracker.follow(views, [self._start])).verdict != "seen":
+            fit = tracker.find(views, motion.carried(T_robot_palm) if motion else self._start)
+
+        if (T := fit.T_robot_object) is not None:
+            if motion and following:
+                motion.update(stamp_ns, T, T_robot_palm)
+            else:
+                self._motion = Motion(stamp_ns, T, T_robot_palm)
+            self._misses, self._start = 0, None
+            return Estimate("tracking", PoseSample(stamp_ns, pose_from_matrix(T)))
+        self._misses += fit.verdict == "missing"
+        if motion and following and self._misses <= MAX_MISSES * len(self._cameras):
+            pose = pose_from_matrix(motion.carried(T_robot_palm))
+            return Estimate("coasting", PoseSample(stamp_ns, pose, measured=False), fit.reason)
+        return Estimate("lost", None, fit.reason)
+
+    def _distinct(self, guesses: list[np.ndarray]) -> list[np.ndarray]:
+        kept: list[np.ndarray] = []
+        for guess in guesses:
+            if all(self._tracker.solver.distance_m(guess, T) > _DISTINCT_GUESS_M for T in kept):
+                kept.append(guess)
+        return kept
+
+
+def _make_tracker(body: Body | Layout, furniture: Sequence[Box], markers: Path | None) -> Tracker:
+    # Importing a tracker loads its compiled code, so only the one in use is imported.
+    layout = body if isinstance(body, Layout) else layout_for(body, markers)
+    if layout:
+        from eigendex_ros.perception.markers.tracker import MarkerTracker
+
+        return MarkerTracker(layout)
+    from eigendex_ros.perception.markerless.tracker import ShapeTracker
+
+    assert isinstance(body, Body)
+    return ShapeTracker(body, furniture)

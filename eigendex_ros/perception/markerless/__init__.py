@@ -1,0 +1,1 @@
+"""Tracks an object of known shape from colour and depth."""

@@ -1,0 +1,97 @@
+"""Moves a pose onto the images, and judges the result by drawing it and comparing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigendex_ros.perception.markerless import terms
+from eigendex_ros.perception.markerless.colors import Colors
+from eigendex_ros.perception.markerless.model import Model
+from eigendex_ros.perception.view import View
+
+# One drawing of the model: how many samples, then each iteration's line step and depth reach.
+Stage = tuple[int, tuple[tuple[float, float], ...]]
+COARSE: Stage = (160, ((4, 0.024), (3, 0.018), (2, 0.012), (2, 0.008)))
+FINE: Stage = (400, ((1.5, 0.005), (1, 0), (1, 0)))
+
+_MIN_PIXELS = 150
+_MIN_MATCHING = 0.5  # Of the pixels that the robot does not cover.
+_MAX_THROUGH = 0.12  # Of the matching pixels.
+_MIN_AGREEING = 0.55  # Of the outline that shows.
+_MAX_LOOSENESS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Counts over all cameras, for one pose."""
+
+    T: np.ndarray
+    pixels: int
+    covered: int
+    matching: int
+    through: int
+    agreeing: int
+    showing: int
+    looseness: float
+    masks: list[tuple[np.ndarray, np.ndarray]]  # For each view: the silhouette, and what matches.
+
+    @property
+    def quality(self) -> float:
+        """From 0 to 1."""
+        depth = self.matching / max(self.matching + 3 * self.through, 1)
+        return depth * self.agreeing / max(self.showing, 1)
+
+    @property
+    def good(self) -> bool:
+        return (
+            self.matching >= max(_MIN_PIXELS, _MIN_MATCHING * (self.pixels - self.covered))
+            and self.through <= _MAX_THROUGH * self.matching
+            and self.agreeing >= max(12, _MIN_AGREEING * self.showing)
+            and self.looseness <= _MAX_LOOSENESS
+        )
+
+    @property
+    def hidden(self) -> bool:
+        """The robot covers most of the object, and the rest does not contradict the pose."""
+        return self.covered > 0.6 * self.pixels > 6 * self.through
+
+
+class Aligner:
+    def __init__(self, model: Model, views: Sequence[View], colors: Mapping[str, Colors]) -> None:
+        self._model, self.views, self._colors = model, views, colors
+
+    def refine(self, T: np.ndarray, *stages: Stage) -> np.ndarray:
+        for points, iterations in stages:
+            looks = [self._model.look(view, T, points) for view in self.views]
+            for step_px, reach_m in iterations:
+                equations = np.zeros((6, 7))
+                for view, look in zip(self.views, looks, strict=True):
+                    seen = self._seen(view, T)
+                    terms.pull_surface(*seen, look.surface, reach_m, equations)
+                    terms.pull_outline(*seen, look.outline, step_px, equations)
+                T = self._model.solver.step(T, equations, damping=2.0)
+        return T
+
+    def judge(self, T: np.ndarray) -> Evidence:
+        counts, equations, masks = np.zeros(6, int), np.zeros((6, 7)), []
+        for view in self.views:
+            look, seen = self._model.look(view, T, FINE[0]), self._seen(view, T)
+            matches = np.zeros(look.depth_m.shape, bool)
+            counts[:4] += terms.compare_depth(
+                look.depth_m, view.depth_m, view.robot_depth_m, matches
+            )
+            counts[4:] += terms.pull_outline(*seen, look.outline, 1.0, equations)
+            terms.pull_surface(*seen, look.surface, 0.0, equations)
+            masks.append((look.depth_m < np.inf, matches))
+        pixels, covered, matching, through, agreeing, showing = counts.tolist()
+        looseness = self._model.solver.looseness(equations + self._model.spin)
+        return Evidence(T, pixels, covered, matching, through, agreeing, showing, looseness, masks)
+
+    def learn(self, evidence: Evidence) -> None:
+        for view, masks in zip(self.views, evidence.masks, strict=True):
+            self._colors[view.camera].learn(view.rgb, *masks)
+
+    def _seen(self, view: View, T: np.ndarray) -> tuple[np.ndarray, ...]:
+        images = view.rgb, view.depth_m, view.robot_depth_m
+        return view.T_camera_robot @ T, view.lens, *images, self._colors[view.camera].log_odds

@@ -1,0 +1,79 @@
+"""Follows an object by its shape and colours, and searches for it when it is lost."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from eigendex_ros.perception.fitting import Fit
+from eigendex_ros.perception.markerless.align import COARSE, FINE, Aligner, Evidence
+from eigendex_ros.perception.markerless.colors import Colors
+from eigendex_ros.perception.markerless.model import Model
+from eigendex_ros.perception.markerless.search import search
+from eigendex_ros.perception.raster import apply
+from eigendex_ros.perception.view import View
+from eigendex_ros.shapes import Body, Box
+
+_MARGIN_M = 0.04
+_SEARCH_EVERY = 6  # Frames. A search takes as long as dozens of them.
+_USUAL_SHARE = 0.92  # A fit this close to the last frame's quality needs no second opinion.
+
+
+class ShapeTracker:
+    needs_depth = True
+
+    def __init__(self, body: Body, furniture: Sequence[Box]) -> None:
+        self._model, self._furniture = Model(body), furniture
+        self.solver = self._model.solver
+        self.reset()
+
+    def reset(self) -> None:
+        self._colors: dict[str, Colors] = defaultdict(Colors)
+        self._quality: float | None = None
+        self._searches = 0
+        self._failure = Fit("missing")
+
+    def follow(self, views: Sequence[View], guesses: Sequence[np.ndarray]) -> Fit:
+        corners = np.concatenate([apply(T, self._model.corners_m) for T in guesses])
+        near = [part for view in views if (part := view.around(corners, _MARGIN_M))]
+        if not near:
+            return Fit("missing", reason="the object has left the image")
+        aligner = Aligner(self._model, near, self._colors)
+        if self._quality is None:  # A start that the user gave: all there is to learn colours from.
+            self._colors.clear()
+            aligner.learn(aligner.judge(guesses[0]))
+            guesses = [aligner.refine(guesses[0], COARSE, FINE)]
+            aligner.learn(aligner.judge(guesses[0]))
+        tried: list[Evidence] = []
+        for guess in guesses:
+            tried.append(aligner.judge(aligner.refine(guess, COARSE, FINE)))
+            if self._as_usual(tried[-1]):
+                break
+        best = max(tried, key=lambda evidence: (evidence.good, evidence.quality))
+        if not self._as_usual(best):  # Perhaps it has not arrived yet.
+            tried.append(aligner.judge(aligner.refine(best.T, COARSE, FINE)))
+            best = max(tried, key=lambda evidence: (evidence.good, evidence.quality))
+        if best.good:
+            aligner.learn(best)
+            self._quality, self._searches = best.quality, 0
+            return Fit("seen", best.T)
+        if best.hidden:
+            return Fit("hidden", reason="the robot hides the object")
+        return Fit("missing", reason="the images do not match the object where it was")
+
+    def find(self, views: Sequence[View], last: np.ndarray | None) -> Fit:
+        turn, wait = divmod(self._searches, _SEARCH_EVERY)
+        self._searches += 1
+        if wait:
+            return self._failure
+        view = views[turn % len(views)]
+        fit, colors = search(self._model, view, self._furniture, last)
+        if fit.T_robot_object is None:
+            self._failure = fit
+            return fit
+        self._colors[view.camera], self._quality, self._searches = colors, 1.0, 0
+        T = self._model.nearest_equivalent(fit.T_robot_object, np.eye(4) if last is None else last)
+        return Fit("seen", T)
+
+    def _as_usual(self, evidence: Evidence) -> bool:
+        return evidence.good and evidence.quality >= _USUAL_SHARE * (self._quality or 1)

@@ -1,0 +1,1 @@
+"""Tracks a cube that is covered in tags, from colour images alone."""

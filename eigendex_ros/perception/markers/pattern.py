@@ -1,0 +1,169 @@
+"""Compares an image with the cube's black and white cells, whether or not a whole tag shows.
+
+A row of `edges` or `cells` is a point, its face's normal, and three more numbers: for an edge,
+the step of one cell from black to white; for a cell, its tag, 1 if white, and 1 if it is a bit.
+"""
+
+import numpy as np
+
+from eigendex_ros.perception.fitting import (
+    Triple,
+    dot,
+    pull_in_image,
+    row,
+    to_camera,
+    to_pixel,
+    tukey,
+)
+from eigendex_ros.perception.markers.layout import Layout
+from eigendex_ros.perception.raster import kernel
+
+_MIN_FACING = 0.25  # The cosine beyond which a face is too oblique to read.
+_MIN_CONTRAST = 16.0  # Grey levels.
+_MAX_REACH_PX = 12
+_VIEW = "f8[:, ::1], f8[::1], u1[:, ::1], f4[:, ::1]"  # T_camera_object, lens, grey, robot's z.
+
+
+def tabulate(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """The `edges` and `cells` of a layout."""
+    white, normals, edges = layout.cells(), layout.normals, []
+    for down, across in ((1, 0), (0, 1)):
+        rise = np.diff(white.astype(int), axis=1 + across)
+        tag, r, c = np.nonzero(rise)
+        before, after = layout.points_m(tag, r, c), layout.points_m(tag, r + down, c + across)
+        step = (after - before) * rise[tag, r, c, None]
+        edges.append(np.hstack([(before + after) / 2, normals[tag], step]))
+    tag, r, c = np.indices(white.shape).reshape(3, -1)
+    is_bit = (np.minimum(r, c) >= 2) & (np.maximum(r, c) < white.shape[1] - 2)
+    cells = np.column_stack([layout.points_m(tag, r, c), normals[tag], tag, white.ravel(), is_bit])
+    return np.concatenate(edges), cells
+
+
+@kernel()
+def _grey(gray: np.ndarray, u: float, v: float) -> float:
+    i, j = int(v), int(u)
+    a, b = v - i, u - j
+    upper = (1 - b) * gray[i, j] + b * gray[i, j + 1]
+    return (1 - a) * upper + a * ((1 - b) * gray[i + 1, j] + b * gray[i + 1, j + 1])
+
+
+@kernel()
+def _shows(
+    T: np.ndarray, lens: np.ndarray, robot_m: np.ndarray, p: Triple, normal: Triple, rim_px: float
+) -> tuple[bool, float, float]:
+    """Whether the point faces the camera, clear of the robot and the image's rim; and its pixel."""
+    point = to_camera(T, p, 1.0)
+    u, v = to_pixel(lens, point)
+    height, width = robot_m.shape
+    shows = (
+        -dot(to_camera(T, normal, 0.0), point) > _MIN_FACING * np.sqrt(dot(point, point))
+        and rim_px <= u < width - 1 - rim_px
+        and rim_px <= v < height - 1 - rim_px
+        and robot_m[int(v + 0.5), int(u + 0.5)] > point[2] > 0.01
+    )
+    return shows, u, v
+
+
+@kernel(f"f8({_VIEW}, f8[:, ::1], f8, f8[:, ::1])")
+def pull_edges(
+    T: np.ndarray,
+    lens: np.ndarray,
+    gray: np.ndarray,
+    robot_m: np.ndarray,
+    edges: np.ndarray,
+    reach_cells: float,
+    equations: np.ndarray,
+) -> float:
+    """Pulls each edge to the steepest rise within reach. Returns the weight of those found."""
+    slopes, found = np.empty(2 * _MAX_REACH_PX + 3), 0.0
+    for i in range(len(edges)):
+        p, n, s = row(edges, i, 0), row(edges, i, 3), row(edges, i, 6)
+        shows, u, v = _shows(T, lens, robot_m, p, n, 0.0)
+        if not shows:
+            continue
+        along = (n[1] * s[2] - n[2] * s[1], n[2] * s[0] - n[0] * s[2], n[0] * s[1] - n[1] * s[0])
+        end = to_pixel(lens, to_camera(T, (p[0] + along[0], p[1] + along[1], p[2] + along[2]), 1.0))
+        white = to_pixel(lens, to_camera(T, (p[0] + s[0], p[1] + s[1], p[2] + s[2]), 1.0))
+        length = np.hypot(end[0] - u, end[1] - v)
+        du, dv = (v - end[1]) / length, (end[0] - u) / length
+        cell_px = du * (white[0] - u) + dv * (white[1] - v)
+        if cell_px < 0:
+            du, dv, cell_px = -du, -dv, -cell_px
+        reach = min(max(int(reach_cells * cell_px + 0.5), 1), _MAX_REACH_PX)
+        if not (cell_px > 2 and _shows(T, lens, robot_m, p, n, reach + 2.0)[0]):
+            continue
+        best, before = 1, _grey(gray, u - (reach + 1.5) * du, v - (reach + 1.5) * dv)
+        for k in range(2 * reach + 3):
+            after = _grey(gray, u + (k - reach - 0.5) * du, v + (k - reach - 0.5) * dv)
+            slopes[k], before = after - before, after
+            if 0 < k < 2 * reach + 2 and (k == 1 or slopes[k] > slopes[best]):
+                best = k
+        low, peak, high = slopes[best - 1], slopes[best], slopes[best + 1]
+        if peak <= max(low, high) or low + peak + high < _MIN_CONTRAST / 2:
+            continue
+        shift_px = best - reach - 1 + 0.5 * (high - low) / (2 * peak - low - high)
+        weight = tukey(shift_px, max(1.5 * reach_cells * cell_px, 0.8))
+        pull_in_image(equations, T, lens, p, (du, dv, shift_px), weight)
+        found += weight
+    return found
+
+
+@kernel(f"UniTuple(i8, 2)({_VIEW}, f8[:, ::1], i8)")
+def read_bits(
+    T: np.ndarray,
+    lens: np.ndarray,
+    gray: np.ndarray,
+    robot_m: np.ndarray,
+    cells: np.ndarray,
+    cells_per_tag: int,
+) -> tuple[int, int]:
+    """How many bits lie in tags, or parts of tags, that read as they should; and how many show."""
+    matched = showing = 0
+    values = np.empty(cells_per_tag)
+    for first in range(0, len(cells), cells_per_tag):
+        black = white = 0.0
+        blacks = whites = bits = wrong = 0
+        for k in range(cells_per_tag):
+            i = first + k
+            shows, u, v = _shows(T, lens, robot_m, row(cells, i, 0), row(cells, i, 3), 0.0)
+            values[k] = _grey(gray, u, v) if shows else -1.0
+            if shows and cells[i, 7]:
+                white, whites = white + values[k], whites + 1
+            elif shows:
+                black, blacks = black + values[k], blacks + 1
+        white, black = white / max(whites, 1), black / max(blacks, 1)
+        for k in range(cells_per_tag):
+            if values[k] >= 0 and cells[first + k, 8]:
+                bits += 1
+                wrong += (2 * values[k] > white + black) != (cells[first + k, 7] > 0)
+        showing += bits
+        if bits >= 4 and wrong <= bits // 12 and blacks and white - black > _MIN_CONTRAST:
+            matched += bits - wrong
+    return matched, showing
+
+
+@kernel(f"void(f8[:, :, ::1], {_VIEW}, f8[:, ::1], f8[::1])")
+def score_nudges(
+    nudges: np.ndarray,
+    T: np.ndarray,
+    lens: np.ndarray,
+    gray: np.ndarray,
+    robot_m: np.ndarray,
+    edges: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Adds to each pose `T @ nudge` the contrast that it finds across the edges that show at T."""
+    height, width = gray.shape
+    for i in range(len(edges)):
+        p, s = row(edges, i, 0), row(edges, i, 6)
+        if not _shows(T, lens, robot_m, p, row(edges, i, 3), 0.0)[0]:
+            continue
+        step = to_camera(T, s, 0.0)
+        for k in range(len(nudges)):
+            x, y, z = to_camera(T, to_camera(nudges[k], p, 1.0), 1.0)
+            u, v = to_pixel(lens, (x, y, z))
+            du = 0.5 * lens[0] * (step[0] - step[2] * x / z) / z
+            dv = 0.5 * lens[1] * (step[1] - step[2] * y / z) / z
+            if abs(du) <= u < width - 1 - abs(du) and abs(dv) <= v < height - 1 - abs(dv):
+                scores[k] += gray[int(v + dv + 0.5), int(u + du + 0.5)]
+                scores[k] -= gray[int(v - dv + 0.5), int(u - du + 0.5)]

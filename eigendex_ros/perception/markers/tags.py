@@ -1,0 +1,53 @@
+"""Finds whole tags, and the poses that they suggest."""
+
+import cv2
+import numpy as np
+
+from eigendex_ros.perception.markers.layout import Layout
+from eigendex_ros.perception.raster import apply
+from eigendex_ros.perception.view import View
+
+_MAX_TAGS_TRIED = 3
+
+
+def detect_tags(gray: np.ndarray, dictionary: cv2.aruco.Dictionary) -> list[tuple[int, np.ndarray]]:
+    """Each tag's id and (4, 2) corners. They are rough: the pose is refined on edges later."""
+    corners, ids, _ = cv2.aruco.ArucoDetector(dictionary).detectMarkers(gray)
+    if ids is None:
+        return []
+    return [(int(i), quad.reshape(4, 2)) for i, quad in zip(ids.ravel(), corners, strict=True)]
+
+
+def poses_from_tags(view: View, layout: Layout) -> list[list[np.ndarray]]:
+    """Groups of T_robot_object to try in turn: from all tags together, then from single ones,
+    in case a tag is a stray. Tags in one plane allow two poses, and a group holds both."""
+    tags = [
+        (layout.ids.index(i), quad)
+        for i, quad in detect_tags(view.gray, layout.dictionary)
+        if i in layout.ids
+    ]
+    tags.sort(key=lambda tag: -cv2.contourArea(tag[1]))
+    singles = [[tag] for tag in tags[:_MAX_TAGS_TRIED]]
+    return [_solve(view, layout, group) for group in ([tags] if len(tags) > 1 else []) + singles]
+
+
+def _solve(view: View, layout: Layout, tags: list[tuple[int, np.ndarray]]) -> list[np.ndarray]:
+    indices = [index for index, _ in tags]
+    points_m = layout.corners_m[indices].reshape(-1, 3)
+    rays = (np.concatenate([quad for _, quad in tags]) - view.lens[2:]) / view.lens[:2]
+    # IPPE is unreliable for planes other than z = 0, so solve in the first tag's frame.
+    normal, right = layout.normals[indices[0]], points_m[1] - points_m[0]
+    right /= np.linalg.norm(right)
+    T_tag_object = np.eye(4)
+    T_tag_object[:3, :3] = right, np.cross(right, normal), -normal
+    T_tag_object[:3, 3] = -T_tag_object[:3, :3] @ points_m.mean(0)
+    points_m = apply(T_tag_object, points_m)
+    method = cv2.SOLVEPNP_IPPE if np.ptp(points_m[:, 2]) < 1e-6 else cv2.SOLVEPNP_SQPNP
+    _, turns, shifts, _ = cv2.solvePnPGeneric(points_m, rays, np.eye(3), np.zeros(4), flags=method)
+    poses = []
+    for turn, shift in zip(turns, shifts, strict=True):
+        T_camera_tag = np.eye(4)
+        T_camera_tag[:3, :3], T_camera_tag[:3, 3] = cv2.Rodrigues(turn)[0], shift.ravel()
+        if np.isfinite(T_camera_tag).all():
+            poses.append(np.linalg.solve(view.T_camera_robot, T_camera_tag @ T_tag_object))
+    return poses

@@ -1,0 +1,119 @@
+"""Aligns the cube's whole pattern with the images. Decoded tags only suggest where to start."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigendex_ros.geometry import pose_to_matrix, quat_from_rotvec
+from eigendex_ros.perception.fitting import Fit, Solver
+from eigendex_ros.perception.markers import pattern
+from eigendex_ros.perception.markers.layout import Layout
+from eigendex_ros.perception.markers.tags import poses_from_tags
+from eigendex_ros.perception.raster import apply
+from eigendex_ros.perception.view import View
+
+_REACHES_CELLS = (0.9, 0.9, 0.6, 0.4, 0.25, 0.15, 0.1)
+_MARGIN_M = 0.02  # How far from its predicted place the cube is looked for first.
+_MIN_BITS = 20  # Chance gets this many right about once in a million.
+_CLEAR_SHARE = 0.8  # With this share of the showing bits right, no other pose can do better.
+_EDGE_ERROR_PX = 0.3
+_MAX_ERROR_M = 0.0012
+_NUDGES, _NUDGE_RAD, _NUDGE_M, _NUDGES_REFINED = 400, 0.09, 0.003, 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Match:
+    T: np.ndarray
+    edges: float
+    bits: int
+    showing: int
+    error_m: float
+
+
+class MarkerTracker:
+    needs_depth = False
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._edges, self._cells = pattern.tabulate(layout)
+        self._sparse_edges = self._edges[::3].copy()
+        self.solver = Solver(layout.surface().vertices_m)
+        spread = np.random.default_rng(0).standard_normal((2, _NUDGES, 3))
+        turns = quat_from_rotvec(_NUDGE_RAD * spread[1])
+        self._nudges = pose_to_matrix(np.hstack([_NUDGE_M * spread[0], turns]))
+
+    def reset(self) -> None:
+        """Nothing is kept between frames."""
+
+    def follow(self, views: Sequence[View], guesses: Sequence[np.ndarray]) -> Fit:
+        """Looks near the guesses, and failing that everywhere."""
+        near = self._around(views, guesses)
+        matches: list[_Match] = []
+        for starts in self._starts(near, guesses):
+            matches += [self._refine(near, T) for T in starts]
+            if (best := self._choose(matches)) and best.bits >= _CLEAR_SHARE * best.showing:
+                break
+        if best := self._choose(matches):
+            return Fit("seen", best.T)
+        if near and sum(self._read(near, guesses[0])[1:]) < 2 * _MIN_BITS and near[0].robot:
+            return Fit("hidden", reason="the hand hides the cube")
+        return self.find(views, guesses[0])
+
+    def find(self, views: Sequence[View], last: np.ndarray | None) -> Fit:
+        """Looks everywhere. The tags tell the orientation, so `last` is not needed."""
+        for view in views:
+            for starts in poses_from_tags(view, self._layout):
+                near = self._around(views, starts)
+                if best := self._choose([self._refine(near, T) for T in starts]):
+                    return Fit("seen", best.T)
+        return Fit("missing", reason="too little of the cube's pattern is in sight")
+
+    def _around(self, views: Sequence[View], poses: Sequence[np.ndarray]) -> list[View]:
+        if not poses:
+            return []
+        corners = np.concatenate([apply(T, self.solver.points_m) for T in poses])
+        return [near for view in views if (near := view.around(corners, _MARGIN_M))]
+
+    def _starts(
+        self, views: Sequence[View], guesses: Sequence[np.ndarray]
+    ) -> Iterator[Sequence[np.ndarray]]:
+        """Groups of poses to refine, the cheapest first."""
+        yield from ([guess] for guess in guesses)
+        for view in views:
+            yield from poses_from_tags(view, self._layout)[:2]
+        for guess in guesses[:2]:
+            scores = np.zeros(_NUDGES)
+            for view in views:
+                pattern.score_nudges(self._nudges, *_seen(view, guess), self._sparse_edges, scores)
+            yield list(guess @ self._nudges[np.argsort(-scores)[:_NUDGES_REFINED]])
+
+    def _refine(self, views: Sequence[View], T: np.ndarray) -> _Match:
+        for reach in _REACHES_CELLS:
+            equations = np.zeros((6, 7))
+            edges = sum(
+                pattern.pull_edges(*_seen(view, T), self._edges, reach, equations) for view in views
+            )
+            T = self.solver.step(T, equations, damping=0.02)
+        pixel_m = min((abs(v.T_camera_robot[2] @ T[:, 3]) / v.lens[0] for v in views), default=1)
+        error_m = _EDGE_ERROR_PX * pixel_m * self.solver.looseness(equations)
+        return _Match(T, edges, *self._read(views, T), error_m)
+
+    def _read(self, views: Sequence[View], T: np.ndarray) -> tuple[int, int]:
+        per_tag = len(self._cells) // len(self._layout.ids)
+        counts = [pattern.read_bits(*_seen(view, T), self._cells, per_tag) for view in views]
+        return sum(count[0] for count in counts), sum(count[1] for count in counts)
+
+    def _choose(self, matches: Sequence[_Match]) -> _Match | None:
+        """The best match, if it is sure, precise and without a close rival."""
+        least = min(_MIN_BITS, self._layout.dictionary.markerSize**2 * len(self._layout.ids) // 6)
+        sure = sorted((m for m in matches if m.bits >= least), key=lambda m: -m.edges)
+        if not sure or sure[0].error_m > _MAX_ERROR_M or sure[0].edges < 1.2 * sure[0].bits:
+            return None
+        rivals = (m for m in sure[1:] if m.edges > 0.9 * sure[0].edges)
+        apart = any(self.solver.distance_m(m.T, sure[0].T) > 3 * _MAX_ERROR_M for m in rivals)
+        return None if apart else sure[0]
+
+
+def _seen(view: View, T_robot_object: np.ndarray) -> tuple[np.ndarray, ...]:
+    return view.T_camera_robot @ T_robot_object, view.lens, view.gray, view.robot_depth_m
