@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eigendex_ros.errors import InputError, unknown
-from eigendex_ros.geometry import pose_from_matrix
+from eigendex_ros.geometry import pose_from_matrix, pose_to_matrix
 from eigendex_ros.perception.camera import Camera, Frame
 from eigendex_ros.perception.fitting import Fit, Solver
 from eigendex_ros.perception.markers.layout import Layout, layout_for
@@ -73,10 +74,16 @@ class PoseEstimator:
         self.needs_depth = self._tracker.needs_depth
         self.reset()
 
-    def reset(self, start: np.ndarray | None = None) -> None:
-        """Forgets the object. `start` is a rough T_robot_object for the next frame, if known."""
+    def reset(self, expected: ArrayLike | None = None, start: np.ndarray | None = None) -> None:
+        """Forgets the object.
+
+        `expected` is the pose in which it should be laid down. That is never taken for the answer,
+        but chooses among poses that a declared symmetry makes alike. `start` is a T_robot_object
+        that is known to be within about 2 cm and 10 degrees, and spares the search.
+        """
         self._tracker.reset()
         self._start = start
+        self._expected = start if expected is None else pose_to_matrix(np.array(expected, float))
         self._motion: Motion | None = None
         self._misses = 0
         self._stamp_ns: int | None = None
@@ -133,7 +140,7 @@ class PoseEstimator:
         if motion and following:
             fit = tracker.follow(views, self._distinct(motion.guesses(stamp_ns, T_robot_palm)))
         elif self._start is None or (fit := tracker.follow(views, [self._start])).verdict != "seen":
-            fit = tracker.find(views, motion.carried(T_robot_palm) if motion else self._start)
+            fit = tracker.find(views, motion.carried(T_robot_palm) if motion else self._expected)
 
         if (T := fit.T_robot_object) is not None:
             if motion and following:

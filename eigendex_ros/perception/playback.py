@@ -42,7 +42,7 @@ def track_folder(
     """For each frame its state and `T_camera_object`, which is None unless it was measured."""
     recording = Recording(folder, with_depth=isinstance(target, Body) and not layout_for(target))
     estimator = PoseEstimator(None, target, (), [Camera("camera", recording.camera, np.eye(4))])
-    estimator.reset(start)
+    estimator.reset(start=start)
     overlay, results = Overlay(recording.camera, target.surface()), []
     with ExitStack() as stack:
         if writer := video and _open_video(video, recording.camera, overwrite):

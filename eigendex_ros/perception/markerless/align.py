@@ -18,7 +18,7 @@ FINE: Stage = (400, ((1.5, 0.005), (1, 0), (1, 0)))
 _MIN_PIXELS = 150
 _MIN_MATCHING = 0.5  # Of the pixels that the robot does not cover.
 _MAX_THROUGH = 0.12  # Of the matching pixels.
-_MIN_AGREEING = 0.55  # Of the outline that shows.
+_MIN_AGREEING = 0.5  # Of the outline that shows.
 _MAX_LOOSENESS = 1.0
 
 
@@ -27,12 +27,12 @@ class Evidence:
     """Counts over all cameras, for one pose."""
 
     T: np.ndarray
-    pixels: int
-    covered: int
-    matching: int
-    through: int
-    agreeing: int
-    showing: int
+    pixels: float
+    covered: float
+    matching: float
+    through: float
+    agreeing: float
+    showing: float
     looseness: float
     masks: list[tuple[np.ndarray, np.ndarray]]  # For each view: the silhouette, and what matches.
 
@@ -74,13 +74,11 @@ class Aligner:
         return T
 
     def judge(self, T: np.ndarray) -> Evidence:
-        counts, equations, masks = np.zeros(6, int), np.zeros((6, 7)), []
+        counts, equations, masks = np.zeros(6), np.zeros((6, 7)), []
         for view in self.views:
             look, seen = self._model.look(view, T, FINE[0]), self._seen(view, T)
             matches = np.zeros(look.depth_m.shape, bool)
-            counts[:4] += terms.compare_depth(
-                look.depth_m, view.depth_m, view.robot_depth_m, matches
-            )
+            counts[:4] += terms.compare_depth(*seen[2:], look.depth_m, matches)
             counts[4:] += terms.pull_outline(*seen, look.outline, 1.0, equations)
             terms.pull_surface(*seen, look.surface, 0.0, equations)
             masks.append((look.depth_m < np.inf, matches))

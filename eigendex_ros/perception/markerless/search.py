@@ -51,8 +51,10 @@ def search(
     if not found or found[0].cost > _MAX_COST or not found[0].evidence.good:
         return Fit("missing", reason="nothing in sight has the object's shape"), Colors()
     best = found[0]
+    # The less of the object shows, the more a lead may be luck.
+    lead = _MIN_LEAD * best.evidence.pixels / best.evidence.matching
     for rival in found[1:]:
-        close = rival.cost < 1.1 * best.cost + _MIN_LEAD
+        close = rival.cost < 1.1 * best.cost + lead
         if close and not _same(model, rival.evidence.T, best.evidence.T):
             reason = "two poses fit equally well; if the object is symmetric, declare `symmetries`"
             return Fit("missing", reason=reason), Colors()
@@ -84,7 +86,8 @@ def _try_segment(
     # Near symmetries are what fool a search, so the winner must beat its own half turns.
     best = min(judged, key=lambda evidence: _cost(evidence, mask)).T
     for T in best @ _half_turns(model):
-        judged.append(aligner.judge(aligner.refine(rough.refine(T, COARSE), FINE, FINE)))
+        starts = [T, rough.refine(T, COARSE)]
+        judged += [aligner.judge(aligner.refine(start, FINE, FINE)) for start in starts]
     return [_Candidate(_cost(evidence, mask), evidence, colors) for evidence in judged]
 
 

@@ -18,11 +18,12 @@ from eigendex_ros.perception.fitting import (
 )
 from eigendex_ros.perception.raster import kernel
 
-# T_camera_object, lens, rgb, measured z, the robot's z, and the log odds of each colour.
-VIEW = "f8[:, ::1], f8[::1], u1[:, :, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, ::1]"
+# RGB, measured z, the robot's z, and the log odds of each colour.
+IMAGES = "u1[:, :, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, ::1]"
+VIEW = f"f8[:, ::1], f8[::1], {IMAGES}"  # First T_camera_object and the lens.
 ROBOT_GAP_M = 0.008  # Anything closer than this to the robot's surface may be the robot.
 OCCLUDER_GAP_M = 0.03  # Depth this far in front of the model is something else.
-_LINE_WEIGHT = 10.0
+_LINE_WEIGHT = 3.0  # Against 1 for a point of the surface.
 _REACH, _FLANK = 6, 3  # In samples: how far a line looks, and what it compares on each side.
 
 
@@ -77,7 +78,7 @@ def pull_surface(
             pull(equations, p, n, distance_m, tukey(distance_m, limit_m))
 
 
-@kernel(f"UniTuple(i8, 2)({VIEW}, f8[:, ::1], f8, f8[:, ::1])")
+@kernel(f"UniTuple(f8, 2)({VIEW}, f8[:, ::1], f8, f8[:, ::1])")
 def pull_outline(
     T: np.ndarray,
     lens: np.ndarray,
@@ -88,12 +89,12 @@ def pull_outline(
     outline: np.ndarray,
     step_px: float,
     equations: np.ndarray,
-) -> tuple[int, int]:
-    """Returns how many lines find the outline within two steps of its place, and how many show."""
+) -> tuple[float, float]:
+    """Returns how many lines find the outline (less, the further off), and how many show."""
     height, width = depth_m.shape
     half = _REACH + _FLANK
     odds, hidden, scores = np.empty(2 * half), np.empty(2 * half), np.empty(2 * _REACH + 1)
-    agreeing = showing = 0
+    agreeing = showing = 0.0
     for i in range(len(outline)):
         p, du, dv = row(outline, i, 0), outline[i, 3], outline[i, 4]
         point = to_camera(T, p, 1.0)
@@ -133,13 +134,18 @@ def pull_outline(
         weight = _LINE_WEIGHT / (1 + square / total - shift_px**2 + 0.25 * (step_px**2 - 1))
         weight *= tukey(shift_px, (_REACH + 2) * step_px)
         pull_in_image(equations, T, lens, p, (du, dv, shift_px), weight)
-        agreeing += abs(shift_px) <= 2 * step_px
+        agreeing += tukey(shift_px, _REACH * step_px)
     return agreeing, showing
 
 
-@kernel("UniTuple(i8, 4)(f4[:, ::1], f4[:, ::1], f4[:, ::1], b1[:, ::1])")
+@kernel(f"UniTuple(i8, 4)({IMAGES}, f4[:, ::1], b1[:, ::1])")
 def compare_depth(
-    model_m: np.ndarray, depth_m: np.ndarray, robot_m: np.ndarray, matches: np.ndarray
+    rgb: np.ndarray,
+    depth_m: np.ndarray,
+    robot_m: np.ndarray,
+    log_odds: np.ndarray,
+    model_m: np.ndarray,
+    matches: np.ndarray,
 ) -> tuple[int, int, int, int]:
     """Counts the model's pixels: all, those behind the robot, those that the measured depth
     matches (also marked in `matches`), and those that the camera sees through."""
@@ -151,7 +157,8 @@ def compare_depth(
                 continue
             total += 1
             if measured > z + 2 * noise_m(z) and robot_m[v, u] > z:
-                through += 1
+                # In fast motion real depth lags behind colour, so clear colour overrules it.
+                through += color_odds(rgb, log_odds, u, v) < 1
             elif robot_m[v, u] < z + ROBOT_GAP_M:
                 covered += 1
             elif abs(measured - z) < noise_m(z):
