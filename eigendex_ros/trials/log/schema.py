@@ -71,6 +71,9 @@ class Event(Settings):
     # How many records the log must hold; None where the node could no longer be asked.
     policy_records: int | None = None
     referee_records: int | None = None
+    interrupted: bool = False  # The run ended, by a signal or a crash, before the trial did.
+    # By node, then `limited` or `rejected`, then cause: how often in this trial.
+    guard: dict[str, dict[str, dict[str, int]]] = Field(default_factory=dict)
 
     def encode(self) -> bytes:
         return EVENTS.encode(data=self.model_dump_json(exclude_defaults=True))
