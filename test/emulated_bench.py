@@ -14,6 +14,10 @@ from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.rig import Rig, load_rig
 from eigendex_ros.hardware.settings import AllegroSettings
 from eigendex_ros.policy.contract import load_contract
+from eigendex_ros.policy.controller import Controller
+from eigendex_ros.samples import PoseSample, joint_order
+from eigendex_ros.sim.world import SETTLE_S
+from eigendex_ros.trials.referee import make_referee
 from eigendex_ros.trials.task import load_task
 
 SETUPS = {
@@ -139,3 +143,37 @@ class Bench(ExitStack):
 
     def safe(self) -> bool:
         return self.host.safety()[self.driver.name].safe
+
+
+def run_trial(rig: str, task_name: str, policy: Path, seed: int, limit_s: float = np.inf):
+    """One trial through the real client libraries. Returns its referee and each driver's status."""
+    task = load_task(task_name)
+    controller = Controller.load(policy, task.tool.grasp_box_m if task.kind == "tool" else None)
+    referee, period_s = make_referee(task, seed), 1 / controller.rate_hz
+    with Bench(rig, *load_rig(rig).devices, task=task_name) as bench:
+        drivers, host = bench.arm().drivers, bench.host
+        for driver in drivers:
+            driver.home(bench.now_s, bench.home)
+        bench.settle("moving")
+        host.place_object(task.draw_start_pose(np.random.default_rng(seed)))
+        bench.run(SETTLE_S)
+        names = sum((driver.joint_names for driver in drivers), ())
+        order = joint_order(names, controller.joint_names)
+        controller.reset(np.concatenate([d.reading.q_rad for d in drivers])[order])
+        start_s, steps = bench.start().now_s, 0
+        while not (referee.outcome or any(d.guard.fault for d in drivers)):
+            if (elapsed_s := bench.now_s - start_s) > limit_s:
+                break
+            if elapsed_s >= steps * period_s - 1e-3:
+                steps += 1
+                q_rad = np.concatenate([d.reading.q_rad for d in drivers])[order]
+                qd_rad_s = np.concatenate([d.reading.qd_rad_s for d in drivers])[order]
+                referee.update(elapsed_s, PoseSample(0, host.object_pose))
+                step = controller.step(q_rad, qd_rad_s, host.object_pose, referee.goal_pose)
+                drivers[0].observe(drivers[-1].joint_names, drivers[-1].reading.q_rad)
+                for driver in drivers:
+                    driver.command(
+                        bench.now_s, controller.joint_names, step.q_target_rad, 0.0, "test"
+                    )
+            bench.run(bench.driver.guard.tick_s)
+        return referee, [driver.status() for driver in drivers]

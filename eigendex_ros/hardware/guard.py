@@ -64,7 +64,7 @@ class Guard:
     def resume(self) -> None:
         """Clears a fault that held the position, without loosening the grasp."""
         self.monitor.reset()
-        self.mode, self.fault, self.late, self._blocked_since_s = "holding", None, False, np.inf
+        self.mode, self.fault, self.late, self._blocked_s = "holding", None, False, 0.0
 
     def start(self, now_s: float, period_s: float, source: str = "") -> None:
         """From now on follows `source`, which sends a command every `period_s`."""
@@ -138,7 +138,7 @@ class Guard:
         target_rad = self._limit(
             "speed", goal_rad, self.target_rad - step_rad, self.target_rad + step_rad
         )
-        self.target_rad = self._keep_clear(target_rad, now_s) if self.clearance else target_rad
+        self.target_rad = self._keep_clear(target_rad, elapsed_s) if self.clearance else target_rad
         return self.target_rad
 
     def _update_goal(self, now_s: float) -> None:
@@ -155,7 +155,7 @@ class Guard:
             if silence_s > self.settings.give_up_s:
                 self._trip(f"no valid command for {silence_s:.1f} s")
 
-    def _keep_clear(self, target_rad: np.ndarray, now_s: float) -> np.ndarray:
+    def _keep_clear(self, target_rad: np.ndarray, elapsed_s: float) -> np.ndarray:
         assert self.clearance
         is_arm = self.limits.is_arm
         obstruction = self.clearance.obstruction(
@@ -163,11 +163,12 @@ class Guard:
             np.where(is_arm, target_rad, self._q_rad),
         )
         if obstruction is None:
-            self._blocked_since_s = np.inf
+            # Not back to zero: fingers that give way let the odd step through.
+            self._blocked_s = max(self._blocked_s - elapsed_s, 0.0)
             return target_rad
         self.limited["clearance"] += 1
-        self._blocked_since_s = min(self._blocked_since_s, now_s)
-        if now_s - self._blocked_since_s > self.settings.blocked_s and not self.dry_run:
+        self._blocked_s += elapsed_s
+        if self._blocked_s > self.settings.blocked_s and not self.dry_run:
             self._trip(f"the targets keep pushing {obstruction}")
         return np.where(is_arm, self.target_rad, target_rad)
 

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendex_ros.errors import EigendexError, Fault, one_line
+from eigendex_ros.errors import EigendexError, Fault, InputError, one_line
 from eigendex_ros.hardware.device import Check, Reading
 from eigendex_ros.hardware.driver import Driver, Status
 
@@ -122,7 +122,8 @@ class DriverLoop:
         try:
             return future.result()
         except EigendexError as error:
-            raise type(error)(f"{self.driver.name}: {error}") from None
+            kind = InputError if isinstance(error, InputError) else Fault
+            raise kind(f"{self.driver.name}: {error}") from None
 
     def _run(self) -> None:
         try:

@@ -105,8 +105,7 @@ class Sharpa:
 
     def enable(self) -> None:
         self._check_health()
-        self._checked("set_speed_coeff", self._settings.speed_coeff)
-        self._checked("set_current_coeff", self._settings.current_coeff)
+        self._set_coefficients()
         self._checked("set_control_source", self._sdk.ControlSource.SDK)
         error, q_deg = self._call("get_joint_position_degree")
         if error.code != 0 or not np.isfinite(q_deg).all():
@@ -117,6 +116,7 @@ class Sharpa:
         self._call("set_joint_position", q_rad.tolist(), False)
         self._checked("set_control_mode", self._sdk.ControlMode.POSITION)
         self.write(q_rad)
+        self._set_coefficients()  # The maker sets them after the mode, which may reset them.
         time.sleep(_ENABLE_S)
 
     def write(self, q_target_rad: np.ndarray) -> None:
@@ -134,6 +134,10 @@ class Sharpa:
         with suppress(RuntimeError, OSError):
             if self._manager is not None:
                 self._manager.disconnect_all()
+
+    def _set_coefficients(self) -> None:
+        self._checked("set_speed_coeff", self._settings.speed_coeff)
+        self._checked("set_current_coeff", self._settings.current_coeff)
 
     def _discover(self) -> str:
         sdk, wanted, deadline_s = self._sdk, self._settings.serial, time.monotonic() + _DISCOVERY_S
