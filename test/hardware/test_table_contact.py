@@ -65,7 +65,7 @@ def test_a_policy_that_pushes_the_hand_into_the_table_is_stopped(arm_rad, senses
         scene.move(DOWN, 600)
     print(max(guarded.forces_n), guarded.forces_n[-1], max(unguarded.forces_n), guarded.guard.fault)
     assert guarded.guard.fault
-    assert max(guarded.forces_n) < 60 < 200 < max(unguarded.forces_n)
+    assert max(guarded.forces_n) < 30 < 150 < max(unguarded.forces_n)
     assert guarded.forces_n[-1] < 15
 
 
