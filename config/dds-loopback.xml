@@ -6,6 +6,7 @@
       <transport_id>loopback</transport_id>
       <type>UDPv4</type>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
+      <receiveBufferSize>4194304</receiveBufferSize>
       <maxInitialPeersRange>100</maxInitialPeersRange>
     </transport_descriptor>
   </transport_descriptors>
@@ -14,6 +15,9 @@
       <userTransports><transport_id>loopback</transport_id></userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
       <builtin>
+        <discovery_config>
+          <initialAnnouncements><count>20</count><period><sec>0</sec><nanosec>150000000</nanosec></period></initialAnnouncements>
+        </discovery_config>
         <!-- An empty locator turns multicast off. -->
         <metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
         <initialPeersList><locator><udpv4><address>127.0.0.1</address></udpv4></locator></initialPeersList>

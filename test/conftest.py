@@ -23,4 +23,5 @@ def leap_policy(tmp_path_factory) -> Path:
     """An untrained LEAP policy."""
     from policies import random_policy
 
-    return random_policy(tmp_path_factory.mktemp("policy") / "untrained.onnx", "playground-leap")
+    path = tmp_path_factory.mktemp("policy") / "untrained.onnx"
+    return random_policy(path, "playground-leap", gain=0.005)  # Too gentle to drop the cube.

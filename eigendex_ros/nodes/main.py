@@ -1,5 +1,6 @@
 """One node's process: `python -m eigendex_ros.nodes.main NAME PLAN_FILE LAUNCHER_PID`."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -14,6 +15,7 @@ def main() -> int:
     stop = threading.Event()
     for each in STOP_SIGNALS:
         signal.signal(each, lambda *_: stop.set())
+    gc.disable()  # Start-up makes little garbage, and looking for it takes a tenth of the time.
 
     import rclpy
     from rclpy.signals import SignalHandlerOptions
@@ -33,6 +35,8 @@ def main() -> int:
         role = name.partition("_")[0]
         module = importlib.import_module(f"eigendex_ros.nodes.{role}_node")
         node = getattr(module, f"{role.capitalize()}Node")(Launch(name, plan, launcher_pid, stop))
+        gc.freeze()  # Keeps later collections short, and so out of the control loop's way.
+        gc.enable()
         try:
             return node.run()
         finally:

@@ -1,0 +1,29 @@
+"""Trained policies do their tasks in our scenes."""
+
+import pytest
+from cli_runner import eigendex_json
+from graph_runner import Run
+
+from eigendex_ros.policy.contract import load_contract
+from eigendex_ros.policy.export import export_policy
+
+
+@pytest.fixture(scope="module")
+def deepmind_words(reference_data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("leap") / "leap.onnx"
+    source = reference_data / "leap-cube/leap_reorient_policy.onnx"
+    export_policy(source, load_contract("playground-leap"), out)
+    return "hand:=leap", f"policy:={out}"
+
+
+def test_deepminds_leap_policy_reorients_the_cube(deepmind_words, tmp_path):
+    words = (*deepmind_words, "trials:=20", f"log_dir:={tmp_path}")
+    assert eigendex_json("evaluate", "cube_reorientation", *words)["mean"] >= 2
+
+
+def test_it_scores_through_the_ros_graph_too(deepmind_words, tmp_path):
+    with Run("cube_reorientation", tmp_path, *deepmind_words, "seed:=2") as run:
+        run.expect(r" [1-9]\d* goals?", timeout_s=200)
+        run.process.terminate()
+        assert run.finish() == 0
+    assert run.scores()[0].reached >= 1
