@@ -1,17 +1,22 @@
-"""Posture priors on disk, in the EigenDEXplore release's format: a manifest and six tensors."""
+"""Posture priors on disk, in the EigenDEXplore release's format: a manifest and six tensors.
+
+The release's manifest refuses unknown keys, so the number of components to use is in `rank.yaml`.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from pydantic import ConfigDict
+import yaml
+from pydantic import ConfigDict, PositiveInt
 
 from eigendex_ros.config import Settings, load, read_bytes
 from eigendex_ros.errors import InputError, one_line, unknown
 
 SCHEMA_VERSION = 4
 MAX_TENSOR_BYTES = 16 << 20
+BOUND_QUANTILES = (0.01, 0.99)
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,31 @@ class Prior:
     explained_variance: np.ndarray
     low_rad: np.ndarray  # The 1st percentile of each coefficient.
     high_rad: np.ndarray  # The 99th.
+    k: int | None = None  # How many components to use, if that was chosen when it was fitted.
 
-    def rank(self, variance_share: float = 0.9) -> int:
-        """How many components hold that share of the variance."""
+    def rank(self, variance_share: float | None = None) -> int:
+        """How many components hold that share of the variance; by default `k`, or else 90%."""
+        if variance_share is None:
+            return self.k or self.rank(0.9)
         held = np.cumsum(self.explained_variance) / self.explained_variance.sum()
         return min(int(np.searchsorted(held, variance_share)) + 1, len(held))
+
+
+@dataclass(frozen=True)
+class PriorOrigin:
+    """What a manifest records about a fit."""
+
+    hand: str  # Lower-case letters, digits and underscores.
+    limits_rad: np.ndarray  # (d, 2)
+    dataset: str
+    sequences: int
+    frames: int
+    skipped_frames: int
+
+
+class _Rank(Settings):
+    format_version: int = 1
+    k: PositiveInt
 
 
 class _Layout(Settings):
@@ -72,6 +97,7 @@ def read_prior(folder: Path, layout: str | None = None) -> Prior:
             raise InputError(f"{path}: expected a finite tensor {key} of shape {shape}")
         return tensors[key].astype(float)
 
+    rank_path = folder / "rank.yaml"
     return Prior(
         joint_names=names,
         mean_rad=tensor("mean") * signs,
@@ -80,4 +106,57 @@ def read_prior(folder: Path, layout: str | None = None) -> Prior:
         explained_variance=tensor("explained_variance"),
         low_rad=tensor("coefficient_low"),
         high_rad=tensor("coefficient_high"),
+        k=load(_Rank, rank_path).k if rank_path.exists() else None,
     )
+
+
+def write_prior(folder: Path, prior: Prior, origin: PriorOrigin, k: int) -> None:
+    """Writes a folder that the release's loader accepts too."""
+    names = list(prior.joint_names)
+    manifest = {
+        "schema_version": SCHEMA_VERSION,
+        "id": f"{origin.hand}_pca",
+        "kind": "pca",
+        "producer_revision": "eigendex_ros",
+        "construction": "single_layout",
+        "canonical_hand_layout": origin.hand,
+        "deployment_layouts": [
+            {"hand_layout": origin.hand, "joint_names": [*names], "joint_signs": [1] * len(names)}
+        ],
+        "dataset": origin.dataset,
+        "source_corpora": [origin.dataset],
+        "source_validation_protocols": ["finite_distinct_keypoints"],
+        "joint_names": names,
+        "joint_lower": origin.limits_rad[:, 0].tolist(),
+        "joint_upper": origin.limits_rad[:, 1].tolist(),
+        "component_count": len(names),
+        "fit": {
+            "split": "all",
+            "weighting": "equal_frame",
+            "lower_quantile": BOUND_QUANTILES[0],
+            "upper_quantile": BOUND_QUANTILES[1],
+        },
+        "fit_summary": {
+            "source_trajectory_count": origin.sequences,
+            "source_frame_count": origin.frames + origin.skipped_frames,
+            "source_sequence_count": origin.sequences,
+            "fit_trajectory_count": origin.sequences,
+            "fit_frame_count": origin.frames,
+            "fit_source_sequence_count": origin.sequences,
+        },
+        "payload": "pca.safetensors",
+    }
+    tensors = {
+        "mean": prior.mean_rad,
+        "components": prior.components,
+        "component_std": prior.std_rad,
+        "explained_variance": prior.explained_variance,
+        "coefficient_low": prior.low_rad,
+        "coefficient_high": prior.high_rad,
+    }
+    payload = {key: np.ascontiguousarray(value, np.float32) for key, value in tensors.items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "pca.safetensors").write_bytes(safetensors.numpy.save(payload))
+    for name, document in (("rank", _Rank(k=k).model_dump()), ("manifest", manifest)):
+        text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=100)
+        (folder / f"{name}.yaml").write_text(text, encoding="utf-8")
