@@ -5,6 +5,7 @@ their own under the `eigendex_ros.terms` entry-point group.
 """
 
 from collections.abc import Callable
+from itertools import combinations_with_replacement
 from typing import Literal
 
 import numpy as np
@@ -17,10 +18,11 @@ from eigendex_ros.geometry import (
     largest_positive,
     quat_difference,
     quat_to_matrix,
+    quat_to_rotvec,
     transform_points,
 )
 from eigendex_ros.policy.contract import Contract, Palm
-from eigendex_ros.policy.signals import Term
+from eigendex_ros.policy.signals import Signals, Term
 from eigendex_ros.robot import load_robot
 from eigendex_ros.samples import joint_order
 
@@ -148,6 +150,47 @@ def rotation_error_rows(contract: Contract, rows: tuple[Literal[0, 1, 2], ...] =
     return lambda s: quat_to_matrix(quat_difference(s.object_pose[:, 3:], s.goal_pose[:, 3:]))[
         :, rows
     ]
+
+
+@_register
+def turn_to_goal(contract: Contract) -> Term:
+    """R_goal R_object^T in the robot's axes, as its unit axis, rotation vector and angle."""
+
+    def term(s: Signals) -> np.ndarray:
+        turn_rad = quat_to_rotvec(quat_difference(s.goal_pose[:, 3:], s.object_pose[:, 3:]))
+        angle_rad = np.linalg.norm(turn_rad, axis=1, keepdims=True)
+        return np.hstack([turn_rad / np.maximum(angle_rad, 1e-6), turn_rad, angle_rad])
+
+    return term
+
+
+@_register
+def object_turn(contract: Contract) -> Term:
+    """The object's rotation since the previous tick, as a rotation vector in the robot's axes."""
+    previous: list[np.ndarray] = []
+
+    def term(s: Signals) -> np.ndarray:
+        quat = s.object_pose[:, 3:].copy()
+        turn_rad = quat_to_rotvec(quat_difference(quat, previous.pop() if previous else quat))
+        previous.append(quat)
+        return turn_rad * s.previous_action.any(axis=1, keepdims=True)  # Zero after a reset.
+
+    return term
+
+
+@_register
+def cube_symmetry(contract: Contract) -> Term:
+    """15 smooth values that are equal for the 24 orientations in which a cube looks the same.
+
+    Each is a monomial of degree four in x, y and z, summed over the cube's three axes.
+    """
+    a, b, c, d = np.array(list(combinations_with_replacement(range(3), 4))).T
+
+    def term(s: Signals) -> np.ndarray:
+        axes = quat_to_matrix(s.object_pose[:, 3:]).transpose(1, 2, 0).copy()
+        return (axes[a] * axes[b] * axes[c] * axes[d]).sum(axis=1).T
+
+    return term
 
 
 @_register

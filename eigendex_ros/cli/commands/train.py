@@ -45,6 +45,8 @@ def train(
         raise InputError(f"{error}; training needs: pip install 'eigendex_ros[train]'") from None
     with redirect_stdout(sys.stderr):  # Libraries print as they train.
         result = trainer.train(path, out or Path("runs") / path.stem, resume)
+    if not result:  # Under torchrun, only the first process reports.
+        return
     if json:
         print_json(result)
     else:

@@ -1,0 +1,1 @@
+"""Batched training environments, on the observation and action code of deployment."""

@@ -1,0 +1,1 @@
+"""PPO on rsl_rl, in stages."""
