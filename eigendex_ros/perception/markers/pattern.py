@@ -1,7 +1,7 @@
 """Compares an image with the cube's black and white cells, whether or not a whole tag shows.
 
-A row of `edges` or `cells` is a point, its face's normal, and three more numbers: for an edge,
-the step of one cell from black to white; for a cell, its tag, 1 if white, and 1 if it is a bit.
+A row of `edges` or `cells` is a point and its face's normal. An edge's goes on with the step of one
+cell from black to white; a cell's with 1 if it is white, and 1 if it is part of a tag's code.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ from eigendex_ros.perception.fitting import (
 from eigendex_ros.perception.markers.layout import Layout
 from eigendex_ros.perception.raster import kernel
 
-_MIN_FACING = 0.25  # The cosine beyond which a face is too oblique to read.
+_MIN_FACING = 0.2  # The cosine beyond which a face is too oblique to read.
 _MIN_CONTRAST = 16.0  # Grey levels.
 _MAX_REACH_PX = 12
 _VIEW = "f8[:, ::1], f8[::1], u1[:, ::1], f4[:, ::1]"  # T_camera_object, lens, grey, robot's z.
@@ -35,7 +35,7 @@ def tabulate(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
         edges.append(np.hstack([(before + after) / 2, normals[tag], step]))
     tag, r, c = np.indices(white.shape).reshape(3, -1)
     is_bit = (np.minimum(r, c) >= 2) & (np.maximum(r, c) < white.shape[1] - 2)
-    cells = np.column_stack([layout.points_m(tag, r, c), normals[tag], tag, white.ravel(), is_bit])
+    cells = np.column_stack([layout.points_m(tag, r, c), normals[tag], white.ravel(), is_bit])
     return np.concatenate(edges), cells
 
 
@@ -109,37 +109,40 @@ def pull_edges(
 
 
 @kernel(f"UniTuple(i8, 2)({_VIEW}, f8[:, ::1], i8)")
-def read_bits(
+def read_code(
     T: np.ndarray,
     lens: np.ndarray,
     gray: np.ndarray,
     robot_m: np.ndarray,
     cells: np.ndarray,
-    cells_per_tag: int,
+    side: int,
 ) -> tuple[int, int]:
-    """How many bits lie in tags, or parts of tags, that read as they should; and how many show."""
-    matched = showing = 0
-    values = np.empty(cells_per_tag)
-    for first in range(0, len(cells), cells_per_tag):
-        black = white = 0.0
-        blacks = whites = bits = wrong = 0
-        for k in range(cells_per_tag):
-            i = first + k
-            shows, u, v = _shows(T, lens, robot_m, row(cells, i, 0), row(cells, i, 3), 0.0)
-            values[k] = _grey(gray, u, v) if shows else -1.0
-            if shows and cells[i, 7]:
-                white, whites = white + values[k], whites + 1
-            elif shows:
-                black, blacks = black + values[k], blacks + 1
-        white, black = white / max(whites, 1), black / max(blacks, 1)
-        for k in range(cells_per_tag):
-            if values[k] >= 0 and cells[first + k, 8]:
-                bits += 1
-                wrong += (2 * values[k] > white + black) != (cells[first + k, 7] > 0)
-        showing += bits
-        if bits >= 4 and wrong <= bits // 12 and blacks and white - black > _MIN_CONTRAST:
-            matched += bits - wrong
-    return matched, showing
+    """The evidence for a pose, and the most that there could be in what the robot leaves visible.
+
+    A step between neighbouring cells of a tag's code counts 1 if it is as printed, and -2 if not.
+    So a finger, which has no steps, takes evidence away from no pose, and a wrong pose gets none.
+    """
+    evidence = most = 0
+    greys = np.empty(side * side)
+    for first in range(0, len(cells), side * side):
+        darkest, lightest = 255.0, 0.0
+        for k in range(side * side):
+            p, normal = row(cells, first + k, 0), row(cells, first + k, 3)
+            shows, u, v = _shows(T, lens, robot_m, p, normal, 0.0)
+            greys[k] = _grey(gray, u, v) if shows else -1.0
+            if shows:
+                darkest, lightest = min(darkest, greys[k]), max(lightest, greys[k])
+        least_step, score = max(0.4 * (lightest - darkest), _MIN_CONTRAST), 0
+        for k in range(side * (side - 1)):
+            for j in (k + 1, k + side):
+                if min(greys[k], greys[j]) < 0 or not cells[first + k, 7] + cells[first + j, 7]:
+                    continue
+                printed, step = cells[first + j, 6] - cells[first + k, 6], greys[j] - greys[k]
+                most += printed != 0
+                if abs(step) > least_step:
+                    score += 1 if step * printed > 0 else -2
+        evidence += max(score - 1, 0)
+    return evidence, most
 
 
 @kernel(f"void(f8[:, :, ::1], {_VIEW}, f8[:, ::1], f8[::1])")

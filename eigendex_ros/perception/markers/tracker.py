@@ -1,7 +1,7 @@
 """Aligns the cube's whole pattern with the images. Decoded tags only suggest where to start."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,10 +15,10 @@ from eigendex_ros.perception.view import View
 
 _REACHES_CELLS = (0.9, 0.9, 0.6, 0.4, 0.25, 0.15, 0.1)
 _MARGIN_M = 0.02  # How far from its predicted place the cube is looked for first.
-_MIN_BITS = 20  # Chance gets this many right about once in a million.
-_CLEAR_SHARE = 0.8  # With this share of the showing bits right, no other pose can do better.
+_MIN_EVIDENCE = 14  # About two thirds of a 4x4 tag.
+_CLEAR_SHARE, _CLEAR_EVIDENCE = 0.6, 45  # With either of these, the search can stop.
 _EDGE_ERROR_PX = 0.3
-_MAX_ERROR_M = 0.0012
+_MAX_ERROR_M = 0.002
 _NUDGES, _NUDGE_RAD, _NUDGE_M, _NUDGES_REFINED = 400, 0.09, 0.003, 4
 
 
@@ -26,8 +26,8 @@ _NUDGES, _NUDGE_RAD, _NUDGE_M, _NUDGES_REFINED = 400, 0.09, 0.003, 4
 class _Match:
     T: np.ndarray
     edges: float
-    bits: int
-    showing: int
+    evidence: int
+    most: int
     error_m: float
 
 
@@ -50,24 +50,28 @@ class MarkerTracker:
         """Looks near the guesses, and failing that everywhere."""
         near = self._around(views, guesses)
         matches: list[_Match] = []
-        for starts in self._starts(near, guesses):
+        for starts in self._starts(near, guesses) if near else ():
             matches += [self._refine(near, T) for T in starts]
-            if (best := self._choose(matches)) and best.bits >= _CLEAR_SHARE * best.showing:
-                break
+            best = self._choose(matches)
+            if best and best.evidence >= min(_CLEAR_SHARE * best.most, _CLEAR_EVIDENCE):
+                return Fit("seen", best.T)
+        if matches and not self._choose(matches):  # The robot's margin may cover what is left.
+            bare = [replace(view, robot=None) for view in near]
+            matches = [self._refine(bare, max(matches, key=lambda match: match.edges).T)]
         if best := self._choose(matches):
             return Fit("seen", best.T)
-        if near and sum(self._read(near, guesses[0])[1:]) < 2 * _MIN_BITS and near[0].robot:
-            return Fit("hidden", reason="the hand hides the cube")
-        return self.find(views, guesses[0])
-
-    def find(self, views: Sequence[View], last: np.ndarray | None) -> Fit:
-        """Looks everywhere. The tags tell the orientation, so `last` is not needed."""
         for view in views:
             for starts in poses_from_tags(view, self._layout):
-                near = self._around(views, starts)
-                if best := self._choose([self._refine(near, T) for T in starts]):
+                elsewhere = self._around(views, starts)
+                if best := self._choose([self._refine(elsewhere, T) for T in starts]):
                     return Fit("seen", best.T)
+        if near and near[0].robot and self._read(near, guesses[0])[1] < 3 * _MIN_EVIDENCE:
+            return Fit("hidden", reason="the hand hides the cube")
         return Fit("missing", reason="too little of the cube's pattern is in sight")
+
+    def find(self, views: Sequence[View], last: np.ndarray | None) -> Fit:
+        """The pattern proves a pose by itself, so an old guess does no harm."""
+        return self.follow(views, [] if last is None else [last])
 
     def _around(self, views: Sequence[View], poses: Sequence[np.ndarray]) -> list[View]:
         if not poses:
@@ -100,18 +104,17 @@ class MarkerTracker:
         return _Match(T, edges, *self._read(views, T), error_m)
 
     def _read(self, views: Sequence[View], T: np.ndarray) -> tuple[int, int]:
-        per_tag = len(self._cells) // len(self._layout.ids)
-        counts = [pattern.read_bits(*_seen(view, T), self._cells, per_tag) for view in views]
+        side = self._layout.dictionary.markerSize + 4
+        counts = [pattern.read_code(*_seen(view, T), self._cells, side) for view in views]
         return sum(count[0] for count in counts), sum(count[1] for count in counts)
 
     def _choose(self, matches: Sequence[_Match]) -> _Match | None:
         """The best match, if it is sure, precise and without a close rival."""
-        least = min(_MIN_BITS, self._layout.dictionary.markerSize**2 * len(self._layout.ids) // 6)
-        sure = sorted((m for m in matches if m.bits >= least), key=lambda m: -m.edges)
-        if not sure or sure[0].error_m > _MAX_ERROR_M or sure[0].edges < 1.2 * sure[0].bits:
+        sure = sorted((m for m in matches if m.evidence >= _MIN_EVIDENCE), key=lambda m: -m.edges)
+        if not sure or sure[0].error_m > _MAX_ERROR_M or sure[0].edges < 2 * _MIN_EVIDENCE:
             return None
         rivals = (m for m in sure[1:] if m.edges > 0.9 * sure[0].edges)
-        apart = any(self.solver.distance_m(m.T, sure[0].T) > 3 * _MAX_ERROR_M for m in rivals)
+        apart = any(self.solver.distance_m(m.T, sure[0].T) > 2 * _MAX_ERROR_M for m in rivals)
         return None if apart else sure[0]
 
 
