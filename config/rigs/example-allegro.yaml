@@ -21,3 +21,4 @@ cameras:
     driver: realsense
     depth: false  # The markers need none.
     # extrinsics: top-extrinsics.yaml  # From `eigendex calibrate extrinsics`.
+# markers: cube/config.json  # Your AprilCube's layout. Required for pose:=camera.

@@ -24,7 +24,7 @@ table: {center_m: [0, -0.8, 0.38], size_m: [0.475, 0.4, 0.3]}
 mount: {position_m: [0, 0, 0.095], rpy_deg: [0, 0, -75]}
 keep_out:
   - {name: floor, center_m: [0, 0, -0.05], size_m: [4, 4, 0.1]}
-  - {name: camera stand, center_m: [-0.47, -1.47, 0.6], size_m: [0.3, 0.3, 1.2]}
+  - {name: camera stand, center_m: [-0.3, -1.5, 0.6], size_m: [0.3, 0.3, 1.2]}
 
 limits:
   arm_speed_rad_s: 0.5  # The shipped contracts ask for at most 0.15.

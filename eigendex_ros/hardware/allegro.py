@@ -75,7 +75,7 @@ class Allegro:
         self._set_period(self._period_ms)
 
     def checks(self) -> list[Check]:
-        trips_s = [trip for _ in range(5) if (trip := self._ask(wire.SERIAL, 0.2)) is not None]
+        trips_s = [trip for _ in range(10) if (trip := self._ask(wire.SERIAL, 0.1)) is not None]
         self.round_trip_s = min(trips_s, default=None)
         best_ms = 1000 * min(trips_s, default=np.inf)
         detail = f"{best_ms:.1f} ms, expected under {2 * self._period_ms}"

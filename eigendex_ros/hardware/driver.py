@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -103,20 +103,18 @@ class Driver:
         self, now_s: float, names: Sequence[str], q_rad: ArrayLike, age_s: float, source: str
     ) -> None:
         values = np.asarray(q_rad, dtype=float)
-        try:
+        if values.shape == (len(names),) and set(self.joint_names) <= set(names):
             order = joint_order(tuple(names), self.joint_names)
-        except InputError:
-            order = None
-        if order is None or values.shape != (len(names),):
-            self.guard.rejected["foreign"] += 1
-        else:
             self.guard.command(values[order], now_s, age_s, source)
+        else:
+            self.guard.rejected["foreign"] += 1
 
     def observe(self, names: Sequence[str], q_rad: ArrayLike) -> None:
-        """The measured joints of the rig's other devices."""
+        """The measured joints of the rig's other devices. Unusable ones leave the last in place."""
         values = np.asarray(q_rad, dtype=float)
-        if self.guard.clearance and np.isfinite(values).all():
-            self.guard.clearance.observe(tuple(names), values)
+        if self.guard.clearance and values.shape == (len(names),) and np.isfinite(values).all():
+            with suppress(InputError):
+                self.guard.clearance.observe(tuple(names), values)
 
     def release(self, now_s: float, pose_rad: Mapping[str, float]) -> None:
         """Opens the hand to `pose_rad`, and leaves an arm where it is."""

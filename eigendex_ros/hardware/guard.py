@@ -184,7 +184,8 @@ class Guard:
         """Free fingers stop where they are, and fingers on a tool keep their force."""
         grip_rad = self.limits.grip_rad
         held_rad = clamp(self.target_rad, self._q_rad - grip_rad, self._q_rad + grip_rad)
-        self._goal_rad = self._no_further_out(held_rad)
+        # At once, because a target that moves towards its joint can only slow that joint down.
+        self.target_rad = self._goal_rad = self._no_further_out(held_rad)
 
     def _no_further_out(self, q_rad: np.ndarray) -> np.ndarray:
         """A joint that was armed outside its range may stay there."""

@@ -62,7 +62,9 @@ class DriverLoop:
     def close(self) -> None:
         """Waits for the safe action, through any further Ctrl-C."""
         deadline_s = time.monotonic() + _REQUEST_S
-        while not self._closed.is_set() and time.monotonic() < deadline_s:
+        while (
+            self._thread.is_alive() and not self._closed.is_set() and time.monotonic() < deadline_s
+        ):
             with suppress(KeyboardInterrupt, SystemExit):
                 self._closing.set()
                 self._closed.wait(0.1)

@@ -85,7 +85,7 @@ class Sharpa:
             self._check_health()
         state = self._call("get_states")
         q_rad = np.array(state.angles, dtype=float)
-        if q_rad.shape != (len(self._names),):
+        if q_rad.shape != (len(self._names),) or not np.isfinite(q_rad).all():
             return None
         # After a cable loss the SDK may go on returning its last packet, with no error.
         packet = getattr(state, "sequence", q_rad.tobytes())
@@ -97,7 +97,7 @@ class Sharpa:
         ):
             return None
         qd_rad_s = np.array(getattr(state, "velocities", ()), dtype=float)
-        estimate_rad_s = self._velocity.update(q_rad, now_s) if np.isfinite(q_rad).all() else q_rad
+        estimate_rad_s = self._velocity.update(q_rad, now_s)
         # A field of exact zeros is one that the firmware does not fill.
         if qd_rad_s.shape != q_rad.shape or not (np.isfinite(qd_rad_s).all() and qd_rad_s.any()):
             qd_rad_s = estimate_rad_s

@@ -1,16 +1,69 @@
-"""Closed-loop scores: PYTHONPATH=.:test python test/hardware/measure.py RIG TASK POLICY N"""
+"""The figures in docs/safety.md. Run from the repository's root with PYTHONPATH=.:test."""
 
+import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
-from emulated_bench import run_trial
+import typer
+from emulated_bench import emulate, run_trial
 
-if __name__ == "__main__":
-    rig, task, policy, trials = sys.argv[1:]
+from eigendex_ros.hardware.device import Reading
+from eigendex_ros.hardware.guard import Guard
+from eigendex_ros.hardware.rig import load_rig
+from eigendex_ros.hardware.setups import PAPER_TABLE
+from eigendex_ros.policy.contract import load_contract
+
+app = typer.Typer()
+
+
+@app.command()
+def score(rig: str, task: str, policy: Path, trials: int = 20) -> None:
+    """Goals reached through the real client libraries, on the emulators' own clock."""
     reached = []
-    for seed in range(int(trials)):
-        referee, statuses = run_trial(rig, task, Path(policy), seed)
+    for seed in range(trials):
+        referee, statuses = run_trial(rig, task, policy, seed)
         reached.append(referee.reached)
         print(seed, referee.reached, referee.outcome, [(s.fault, s.limited) for s in statuses])
     print(f"mean goals reached: {np.mean(reached):.2f}")
+
+
+@app.command()
+def reaction(rig: str, trials: int = 20) -> None:
+    """From killing or freezing a hand's driver in mid-motion until the hand is safe."""
+    rng, times_s = np.random.default_rng(0), []
+    with emulate(load_rig(rig), realtime=True) as (host, folder):
+        command = [sys.executable, Path(__file__).with_name("waving_driver.py"), rig, folder]
+        for trial in range(trials):
+            with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+                assert process.stdout and process.stdout.readline()
+                time.sleep(rng.uniform(0.1, 0.3))
+                assert not host.safety()["hand"].safe
+                start_s = time.monotonic()
+                process.send_signal((signal.SIGKILL, signal.SIGSTOP)[trial % 2])
+                time.sleep(0.4)
+                times_s.append((host.safety()["hand"].since_s or np.inf) - start_s)
+                process.kill()
+    killed_ms, frozen_ms = 1000 * max(times_s[::2]), 1000 * max(times_s[1::2])
+    print(f"slowest: killed {killed_ms:.0f} ms, frozen {frozen_ms:.0f} ms")
+
+
+@app.command()
+def guard(ticks: int = 20_000) -> None:
+    """CPU time of one command and one step over all 29 joints, with the table."""
+    contract = load_contract("eigendexplore-sharpa")
+    q_rad, tick_s = contract.start_rad, 1 / contract.rate_hz
+    under_test = Guard(contract.robot, contract.joint_names, tick_s, [PAPER_TABLE])
+    under_test.arm(Reading(0.0, q_rad, q_rad), 0.0)
+    under_test.start(0.0, tick_s)
+    start_s = time.process_time()
+    for tick in range(ticks):
+        under_test.command(q_rad, tick * tick_s)
+        under_test.step(Reading(tick * tick_s, q_rad, q_rad, q_rad), tick * tick_s)
+    print(f"{(time.process_time() - start_s) / ticks * 1e6:.0f} us")
+
+
+if __name__ == "__main__":
+    app()

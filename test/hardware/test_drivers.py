@@ -196,3 +196,25 @@ def test_a_device_is_locked_to_one_run(device):
         with pytest.raises(Fault, match="in use by another run"):
             second.open()
         assert bench.arm().driver.status().mode == "holding"
+
+
+def test_the_arm_keeps_the_fingers_that_it_is_told_of_out_of_the_table():
+    def stops_at_m(flexion_rad):
+        with Bench(*DEVICES["iiwa"], dry_run=True) as bench:
+            hand = bench.rig.joint_names("hand")
+            arm = bench.start().driver
+            arm.observe(hand, [flexion_rad * ("MCP_FE" in name) for name in hand])
+            arm.observe(["gripper"], [0.0])
+            bench.run(4.0, lambda: np.array([-1.571, 1.5, 0, 0.9, 0, 1.9, 1.308]))
+            assert arm.status().limited["clearance"]
+            return arm.guard.clearance.palm_height_m(arm.guard.target_rad)
+
+    assert abs(stops_at_m(0.0) - stops_at_m(1.5)) > 0.005
+
+
+def test_a_command_for_other_joints_is_counted_and_dropped():
+    with Bench(*DEVICES["leap"]) as bench:
+        driver = bench.start().driver
+        driver.command(bench.now_s, driver.joint_names[1:], np.ones(15), 0.0, "test")
+        driver.command(bench.now_s, driver.joint_names, np.ones(15), 0.0, "test")
+        assert driver.status().rejected == {"foreign": 2}

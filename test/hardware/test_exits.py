@@ -65,8 +65,7 @@ def test_a_frozen_driver_is_switched_off_and_stays_off(device):
         process.send_signal(signal.SIGSTOP)
         eventually(lambda: host.safety()["hand"].safe)
         process.send_signal(signal.SIGCONT)
-        fault = process.stdout.readline()
-        assert "watchdog" in fault or "no joint state" in fault
+        assert "watchdog" in process.stdout.readline()
         assert process.wait(20) == 0 and host.safety()["hand"].safe
 
 

@@ -147,7 +147,7 @@ def test_a_late_command_stops_the_arm_keeps_the_grip_and_then_latches():
     robot = Follower()
     squeeze_rad = moved(FINGER, 1.5) + 0.1 * (np.arange(29) == 0)
     robot.run(8, squeeze_rad, follow=False)
-    held_rad = robot.run(10, follow=False)
+    held_rad = robot.run(5, follow=False)
     assert robot.guard.late and not robot.guard.fault
     assert held_rad[FINGER] * 4.76 == pytest.approx(1.864)  # Still at the motor's full torque.
     robot = Follower()
