@@ -20,6 +20,7 @@ class Clearance:
     """Obstacles are in the frame in which `base` places the robot. Not thread-safe.
 
     Fingers must touch the table to pick a tool up, so they may be aimed `finger_press_m` into it.
+    A stiff arm would crush them there, so that needs the torque limit behind it: `senses_torque`.
     Joints outside `joint_names` count as straight until `observe` says otherwise.
     """
 
@@ -55,11 +56,15 @@ class Clearance:
         self._robot_joints, self._obstacles = whole.joint_names, obstacles
         self._joints = joint_order(whole.joint_names, joint_names)
         self._palm = model.body(palm_link).id
-        self._gap_m = np.select(
-            [model.geom_bodyid < self._palm, model.geom_bodyid == self._palm],
-            [settings.arm_gap_m, settings.palm_gap_m],
-            -settings.finger_press_m,
+        self._felt_gap_m, self._blind_gap_m = (
+            np.select(
+                [model.geom_bodyid < self._palm, model.geom_bodyid == self._palm],
+                [settings.arm_gap_m, settings.palm_gap_m],
+                -press_m,
+            )
+            for press_m in (settings.finger_press_m, settings.blind_press_m)
         )
+        self.senses_torque = False
 
     def observe(self, names: tuple[str, ...], q_rad: np.ndarray) -> None:
         """Sets joints that another driver owns."""
@@ -103,8 +108,9 @@ class Clearance:
         found: dict[tuple[int, int], float] = {}
         if self._data.ncon:
             contacts = self._data.contact
+            gap_m = self._felt_gap_m if self.senses_torque else self._blind_gap_m
             for pair, distance_m in zip(contacts.geom.tolist(), contacts.dist, strict=True):
                 box, geom = sorted(pair)  # The world's geoms are numbered first.
-                if (depth_m := self._gap_m[geom] - distance_m) > found.get((box, geom), 0.0):
+                if (depth_m := gap_m[geom] - distance_m) > found.get((box, geom), 0.0):
                     found[box, geom] = depth_m
         return found

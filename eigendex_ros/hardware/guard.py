@@ -138,8 +138,11 @@ class Guard:
         target_rad = self._limit(
             "speed", goal_rad, self.target_rad - step_rad, self.target_rad + step_rad
         )
-        self.target_rad = self._keep_clear(target_rad, elapsed_s) if self.clearance else target_rad
-        return self.target_rad
+        if self.clearance:
+            self.clearance.senses_torque = reading.external_torque_nm is not None
+            target_rad = self._keep_clear(target_rad, elapsed_s)
+        self.target_rad = target_rad
+        return target_rad
 
     def _update_goal(self, now_s: float) -> None:
         if self.mode == "moving":

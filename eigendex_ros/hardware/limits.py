@@ -27,6 +27,7 @@ class GuardSettings(Settings):
     arm_gap_m: float = Field(default=0.01, ge=0, le=0.2)
     palm_gap_m: float = Field(default=0.0, ge=0, le=0.2)
     finger_press_m: float = Field(default=0.03, ge=0, le=0.05)
+    blind_press_m: float = Field(default=0.001, ge=0, le=0.05)  # With no external torque.
     blocked_s: float = Field(default=1.0, gt=0, le=10)
     late_s: float = Field(default=0.075, gt=0, le=1)  # Or 2.5 policy periods, if that is longer.
     give_up_s: float = Field(default=1.5, gt=0, le=10)

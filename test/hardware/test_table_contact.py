@@ -14,6 +14,7 @@ CONTRACT = load_contract("eigendexplore-sharpa")
 TICK_S, POLICY_STEP_RAD = 1 / 60, 0.0025
 DOWN, ALONG_X, ALONG_Y = np.array([0, 0, -1.0]), np.array([1.0, 0, 0]), np.array([0, 1.0, 0])
 FINGERS_DOWN = (-1.571, 0.45, 0, -0.6, 0, 1.4, 1.308)
+FINGERS_UPRIGHT = (-1.571, 0.5, 0, -0.35, 0, 1.9, 1.308)
 PALM_DOWN = (-1.571, 0.4, 0, -1.0, 0, 0.5, 1.308)
 
 
@@ -67,6 +68,18 @@ def test_a_policy_that_pushes_the_hand_into_the_table_is_stopped(arm_rad, senses
     assert guarded.guard.fault
     assert max(guarded.forces_n) < 30 < 150 < max(unguarded.forces_n)
     assert guarded.forces_n[-1] < 15
+
+
+@pytest.mark.parametrize("arm_rad", [FINGERS_DOWN, FINGERS_UPRIGHT, PALM_DOWN])
+@pytest.mark.parametrize("senses_torque", [True, False])
+def test_so_is_an_arm_thirty_times_as_stiff(arm_rad, senses_torque):
+    scene = Scene("brushing", arm_rad, senses_torque=senses_torque)
+    scene.world.model.actuator_gainprm[:7, 0] *= 30
+    scene.world.model.actuator_biasprm[:7, 1] *= 30
+    scene.world.model.dof_damping[:7] *= 11
+    scene.move(DOWN, 400)
+    print(max(scene.forces_n), scene.guard.fault)
+    assert scene.guard.fault and max(scene.forces_n) < 90
 
 
 @pytest.mark.parametrize(
