@@ -63,7 +63,7 @@ def easy_handeye(kind="eye_on_base", base="lbr_link_0", effector="iiwa14_link_7"
 @pytest.mark.parametrize("name", ["camera.yaml", "camera.json"])
 def test_saved_files_load_back_and_are_never_overwritten(tmp_path, name):
     save(Extrinsics(serial="012345", intrinsics=LENS, T_base_camera=T), tmp_path / name)
-    with pytest.raises(InputError, match="exists already"):
+    with pytest.raises(InputError, match="already exists"):
         save(Lens(intrinsics=LENS), tmp_path / name)
     mount = load_extrinsics(tmp_path / name)
     assert (mount.serial, mount.intrinsics) == ("012345", LENS)

@@ -11,9 +11,10 @@ from eigendex_ros.config import Settings, read_document, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import pose_from_matrix, pose_to_matrix
 from eigendex_ros.perception.calibration import foreign
+from eigendex_ros.perception.calibration.links import joints_above, link_pose
 from eigendex_ros.perception.calibration.transforms import Transform
 from eigendex_ros.perception.camera import Intrinsics
-from eigendex_ros.robot import Kinematics, Robot, load_robot
+from eigendex_ros.robot import Robot, load_robot
 
 ARM = "iiwa14-sharpa"
 # Factory values and a good calibration agree far better; another lens or imager does not.
@@ -169,9 +170,7 @@ def attach(found: foreign.NamedTransform, robot: Robot) -> Extrinsics:
                 "`eigendex calibrate import --link`"
             )
         link = robot.link_names[1]
-    index = robot.link_index(link)
-    if robot.model.body_weldid[index]:
+    if joints_above(robot, link):
         return Extrinsics(robot=robot.name, T_flange_camera=found.T_parent_child, link=link)
-    poses = Kinematics(robot, robot.joint_names).link_poses(robot.model.qpos0[None])
-    T_base_camera = pose_to_matrix(poses[0, index]) @ found.T_parent_child
+    T_base_camera = link_pose(robot, link, {}) @ found.T_parent_child
     return Extrinsics(robot=robot.name, T_base_camera=T_base_camera)

@@ -78,3 +78,7 @@ def average(T: np.ndarray) -> np.ndarray:
 
 def mm_deg(distance_m: ArrayLike, angle_rad: ArrayLike) -> str:
     return f"{np.multiply(distance_m, 1000):.1f} mm and {np.degrees(angle_rad):.2f} degrees"
+
+
+def rms(values: ArrayLike) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))

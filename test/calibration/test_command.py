@@ -1,0 +1,224 @@
+"""`eigendex calibrate`, from files and on rigs."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import yaml
+from calibration_scene import ARM, FLANGE, LENS, arm_scene, facing, lens_poses, photo_set, transform
+from cli_runner import COMMAND, eigendex_json
+from emulated_bench import emulate
+
+from eigendex_ros.cli.main import main
+from eigendex_ros.config import ASSETS
+from eigendex_ros.errors import InputError
+from eigendex_ros.geometry import pose_from_matrix
+from eigendex_ros.hardware.rig import load_rig
+from eigendex_ros.nodes.dds import loopback_environment
+from eigendex_ros.nodes.listen import Listener
+from eigendex_ros.perception.calibration.files import Lens, load_extrinsics, load_intrinsics
+from eigendex_ros.perception.calibration.joint_offsets import load_joint_offsets
+from eigendex_ros.perception.calibration.joints import load_postures
+from eigendex_ros.perception.calibration.storage import save
+from eigendex_ros.perception.calibration.transforms import gap
+from eigendex_ros.robot import load_robot
+
+EXAMPLES = ASSETS / "calibration"
+T = transform((0.4, -1.2, 0.9), (-120, 10, 20))
+
+
+@pytest.fixture
+def calibrate(monkeypatch, capsys, tmp_path):
+    """Runs the command in this process and in a fresh folder. A refusal gives its message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, status=0, typed=""):
+        monkeypatch.setattr(sys, "argv", ["eigendex", "calibrate", *map(str, words), "--json"])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        assert ended.value.code == status, err
+        return err if status else json.loads(out)
+
+    return run
+
+
+def rig_file(folder, example, **changes):
+    rig = yaml.safe_load((ASSETS / f"config/rigs/{example}.yaml").read_text()) | changes
+    (folder / "lab.yaml").write_text(yaml.safe_dump(rig))
+    return folder / "lab.yaml"
+
+
+def test_example_set_gives_the_example_extrinsics(tmp_path):
+    result = eigendex_json("calibrate", "extrinsics", "--samples", EXAMPLES / "example-set.yaml")
+    stored = load_extrinsics(EXAMPLES / "example-extrinsics.yaml", load_robot(ARM))
+    np.testing.assert_allclose(result["T_base_camera"], stored.T_base_camera, atol=1e-5)
+    assert "T_flange_camera" not in result
+
+
+def test_other_examples_load_and_fit_no_real_device():
+    robot = load_robot("allegro")
+    assert load_intrinsics(EXAMPLES / "example-intrinsics.yaml").serial == "example"
+    offsets = load_joint_offsets(EXAMPLES / "example-joint-offsets.yaml")
+    assert offsets.ordered(robot.joint_names)[13] == 1.5
+    assert len(load_postures(EXAMPLES / "example-postures.yaml", robot, robot.joint_names)) == 2
+
+
+def test_lens_then_palm_then_table_from_folders_of_images(calibrate, tmp_path):
+    seen = facing((0, 0, 0.5), (30, 0, 0))
+    for name, poses in {"lens": lens_poses(), "still": [seen]}.items():
+        (tmp_path / name).mkdir()
+        photo_set(tmp_path / name, poses)
+    lens = calibrate("intrinsics", "--samples", "lens", "--serial", "007", "-o", "lens/lens.yaml")
+    assert cv2.imread(lens["overlay"]).shape == (3 * 480, 4 * 640, 3)
+    assert "already exists" in calibrate(
+        "intrinsics", "--samples", "lens", "-o", "lens/lens.yaml", status=2
+    )
+    assert calibrate("intrinsics", "--samples", "lens")["quality"] == lens["quality"]
+
+    still = ["--samples", "still", "--intrinsics", "lens/lens.yaml"]
+    pose = ["--target-pose", 0.1, 0, -0.02, 0, 0, 0, 1]
+    calibrate("palm", *still, *pose, "--robot", "leap", "-o", "camera.yaml")
+    mount = load_extrinsics(tmp_path / "camera.yaml", load_robot("leap"))
+    assert mount.serial == "007"
+    assert gap(mount.T_base_camera, transform((0.1, 0, -0.02)) @ np.linalg.inv(seen))[0] < 0.003
+    table = calibrate("table", *still, "--extrinsics", "camera.yaml", "--thickness-m", 0.003)
+    assert table["table_top_m"] == pytest.approx(-0.023, abs=1e-4)
+
+
+def test_images_of_another_resolution_than_the_lens_are_refused(calibrate, tmp_path):
+    _, postures, seen = arm_scene("eye_in_hand", 8)
+    extras = [{"q_rad": q_rad} for q_rad in postures]
+    samples = photo_set(tmp_path, seen, extras=extras, robot=ARM, link=FLANGE)
+    save(samples, tmp_path / "set.json")
+    save(Lens(intrinsics=LENS.model_copy(update={"width": 848})), tmp_path / "wide.yaml")
+    words = ["extrinsics", "--samples", "set.json", "--setup", "Eye_In_Hand"]
+    assert calibrate(*words)["link"] == FLANGE
+    refusal = calibrate(*words, "--intrinsics", "wide.yaml", "-o", "out.yaml", status=2)
+    assert "is 640x480, but the calibration is for 848x480" in refusal
+    assert not (tmp_path / "out.yaml").exists()
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", ";"])
+def test_import_of_a_bare_matrix_needs_its_direction_and_unit(calibrate, delimiter):
+    inverse_mm = np.linalg.inv(T)
+    inverse_mm[:3, 3] *= 1000
+    np.savetxt("T.txt", inverse_mm, delimiter=delimiter)
+    words = ["import", "T.txt", "-o", "out.yaml"]
+    assert "no direction or unit" in calibrate(*words, status=2)
+    words += ["--direction", "robot_to_camera"]
+    assert "millimetres" in calibrate(*words, "--unit", "m", status=2)
+    lens = EXAMPLES / "example-intrinsics.yaml"
+    assert calibrate(*words, "--unit", "mm", "--intrinsics", lens)["serial"] == "example"
+    np.testing.assert_allclose(load_extrinsics(Path("out.yaml")).T_base_camera, T, atol=1e-8)
+
+
+def test_import_joins_foreign_frames_to_the_robot_and_the_optical_frame(calibrate):
+    T_link_ee, T_body_optical = transform((0, 0, 0.045)), transform((0, 0.015, 0), (-70, 70, -70))
+    words = " ".join(map(str, pose_from_matrix(T)))
+    Path("pose.launch").write_text(
+        f'<launch><node type="static_transform_publisher" args="{words} ee camera_link"/></launch>'
+    )
+    result = calibrate(
+        *("import", "pose.launch", "-o", "out.yaml", "--link", FLANGE),
+        *("--parent-pose", *pose_from_matrix(T_link_ee)),
+        *("--optical-pose", *pose_from_matrix(T_body_optical)),
+    )
+    np.testing.assert_allclose(result["T_flange_camera"], T_link_ee @ T @ T_body_optical, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("extrinsics", "either --samples"),
+        ("extrinsics --samples none.json", "No such file"),
+        ("intrinsics --samples .", "no samples"),
+        ("extrinsics --rig example-leap", "eigendex calibrate palm"),
+        ("extrinsics --rig example-sharpa-iiwa --target chessboard:8x6:0.02", "half a turn"),
+        ("intrinsics --rig example-leap --target tag:36h11:0:0.05", "expected a board"),
+        ("intrinsics --rig example-leap --camera side", "unknown camera"),
+        ("table --rig example-sharpa-iiwa", "--extrinsics"),
+        ("joints --rig emulated-leap", "needs no calibration"),
+    ],
+)
+def test_mistakes_are_refused_before_any_device_is_opened(calibrate, tmp_path, words, cause):
+    assert cause in calibrate(*words.split(), status=2)
+    assert not any(tmp_path.iterdir())
+
+
+def test_guided_joints_read_a_limp_hand_through_its_real_driver(calibrate, tmp_path):
+    pytest.importorskip("dynamixel_sdk")
+    rig, horn_rad = load_rig("emulated-leap"), np.pi / 2 * np.eye(16)[2]
+    names = rig.joint_names("hand")
+    with emulate(rig) as (host, folder):  # Its physics stands still, as if the hand were held.
+        host.inject("hand", encoder_offsets_rad=horn_rad)
+        held = {"instruction": "", "q_rad": dict(zip(names, host.q_rad.tolist(), strict=True))}
+        Path("postures.json").write_text(json.dumps({"postures": [held]}))
+        # Offsets that the rig has already must not enter the new ones.
+        hand = {"driver": "leap", "port": str(folder / "hand"), "offsets_rad": {names[0]: 0.3}}
+        lab = rig_file(tmp_path, "example-leap", devices={"hand": hand})
+        result = calibrate("joints", "--rig", lab, "--postures", "postures.json", typed="\n" * 9)
+        assert host.safety()["hand"].safe
+    offsets_rad = load_joint_offsets(Path(result["output"])).ordered(names)
+    np.testing.assert_allclose(offsets_rad, horn_rad, atol=0.002)
+    again = calibrate("joints", "--samples", Path(result["output"]).parent)
+    assert again["offsets_rad"] == result["offsets_rad"]
+
+
+def test_realsense_is_read_with_its_serial_and_refuses_another_cameras_lens(tmp_path, monkeypatch):
+    from perception.test_realsense import SETTINGS, Device, realsense
+
+    device, opened = Device(serial="111"), realsense.RealSense
+    monkeypatch.setattr(realsense, "RealSense", lambda s: opened(s, lambda: [device.device]))
+    with Listener(load_rig("example-leap")) as listener:
+        camera = listener.camera(SETTINGS)
+        frames = (device.expose(streams=[1]) or camera.read() for _ in range(200))
+        assert next(filter(None, frames)).rgb.shape == (120, 160, 3)
+    assert (camera.serial, camera.intrinsics.fx) == ("111", 150)
+    save(Lens(serial="222", intrinsics=camera.intrinsics), tmp_path / "lens.yaml")
+    with Listener(load_rig("example-leap")) as listener, pytest.raises(InputError, match="222"):
+        listener.camera(SETTINGS.model_copy(update={"intrinsics": tmp_path / "lens.yaml"}))
+
+
+def test_guided_extrinsics_listen_to_ros_topics_and_command_nothing(tmp_path):
+    pytest.importorskip("rclpy")
+    space = f"/test_{uuid.uuid4().hex}"
+    arm = {"driver": "iiwa", "state_topic": f"{space}/joints", "command_topic": f"{space}/commands"}
+    camera = {"driver": "ros", "color_topic": f"{space}/image", "info_topic": f"{space}/info"}
+    devices = {"arm": arm, "hand": {"driver": "sharpa", "sdk_path": "absent"}}
+    lab = rig_file(tmp_path, "example-sharpa-iiwa", devices=devices, cameras=[camera])
+    here = Path(__file__).parent
+    paths = os.pathsep.join(map(str, (here.parent, here.parents[1])))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    pipes["env"] = os.environ | loopback_environment() | {"PYTHONPATH": paths}
+    words = ["calibrate", "extrinsics", "--rig", lab, "--keep", tmp_path / "kept", "--json"]
+
+    def move_to(index):
+        print(index, file=scene.stdin)
+        assert scene.stdout.readline() == "0\n"  # Publishers of commands.
+
+    with subprocess.Popen([sys.executable, here / "publish_scene.py", space], **pipes) as scene:
+        move_to(0)
+        with subprocess.Popen([*COMMAND, *words], stderr=subprocess.PIPE, **pipes) as command:
+            for index in range(8):
+                move_to(index)
+                print(file=command.stdin)
+                for line in command.stderr:
+                    if "Took sample" in line:
+                        break
+                    if "Refused" in line:  # A busy machine may drop or delay a message.
+                        print(file=command.stdin)
+            out, err = command.communicate("d\n", timeout=60)
+    assert command.returncode == 0, err
+    result = json.loads(out)
+    assert gap(np.array(result["T_base_camera"]), arm_scene("eye_to_hand")[0])[0] < 0.001
+    assert load_extrinsics(tmp_path / "kept/extrinsics.yaml").intrinsics == LENS
+    assert Path(result["overlay"]).is_file()
