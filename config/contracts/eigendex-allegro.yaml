@@ -4,10 +4,11 @@ name: eigendex-allegro
 rate_hz: 15
 observation:
   terms:
-    # Three ticks reach back to the moment at which a late pose was captured.
-    - {term: joint_position_normalized, history: 3}
+    - term: joint_position_normalized
+    - {term: joint_change, scale: 10}
     - {term: joint_tracking_error, scale: 5}
-    - {term: object_position, origin_m: [0.0566, 0.0088, 0.0336], scale: 50, history: 2}
+    - {term: object_position, origin_m: [0.0566, 0.0088, 0.0336], scale: 50}
+    - {term: object_shift, scale: 200}
     - {term: object_turn, scale: 10}
     - {term: cube_symmetry, scale: 3}
     - term: turn_to_goal

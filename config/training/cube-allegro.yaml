@@ -21,17 +21,18 @@ stages:
     goal_timeout_s: 6
     costs: {drop: 2, off_center: 0.004, speed: 0.0005}
   # A camera's pose, and hands and cubes that differ from the model.
-  - samples: 6_000_000
+  - samples: 7_000_000
     envs: 1024
     entropy_weight: 0.0005
     goal_timeout_s: 8
+    physics: {steps_per_tick: 6, cone: elliptic}
     randomization: {friction: 0.3, mass: 0.25, size: 0.03, stiffness: 0.25, damping: 0.25}
     disturbances:
       pose_delay_s: 0.135
-      target_delay_s: 0.017
+      target_delay_s: 0.025
       pose_noise_m: 0.003
       pose_noise_rad: 0.04
       pose_bias_m: 0.001
       pose_loss: 0.03
       joint_noise_rad: 0.003
-    costs: {drop: 3, speed: 0.0007, saturation: 0.0006}
+    costs: {drop: 4, speed: 0.0007, saturation: 0.0006}

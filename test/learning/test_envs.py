@@ -40,7 +40,7 @@ def test_training_moves_like_a_trial_in_any_joint_order():
         world.step(env.pipeline.previous_target_rad[0])
     np.testing.assert_allclose(env.q_rad[0], world.q_rad, atol=5e-3)
     np.testing.assert_allclose(env.object_pose[0], world.object_pose, atol=5e-3)
-    np.testing.assert_allclose(env.actor_input, env.critic_input[:, :95], atol=1e-5)
+    np.testing.assert_allclose(env.actor_input, env.critic_input[:, :79], atol=1e-5)
 
 
 def test_a_success_pays_and_draws_a_goal_as_the_tolerance_tightens():

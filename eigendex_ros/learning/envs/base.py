@@ -88,6 +88,9 @@ class Env(ABC, Generic[T]):
     def _privileged(self) -> np.ndarray:
         """(batch, n): the task's state that only the critic sees."""
 
+    def _start_poses(self, count: int) -> np.ndarray:
+        return np.array([self.task.draw_start_pose(self.rng) for _ in range(count)])
+
     @property
     def q_rad(self) -> np.ndarray:
         return self.worlds.q_rad(self.state)[:, self._from_model]
@@ -150,11 +153,9 @@ class Env(ABC, Generic[T]):
         if not len(rows):
             return
         contract, rule = self.contract, self.pipeline.action_rule
-        q_rad = contract.start_rad + self.rng.uniform(
-            -0.05, 0.05, (len(rows), len(contract.joints))
-        )
+        q_rad = contract.start_rad + self.rng.uniform(-0.1, 0.1, (len(rows), len(contract.joints)))
         q_rad = q_rad.clip(rule.lower_target_rad, rule.upper_target_rad)
-        pose = np.array([self.task.draw_start_pose(self.rng) for _ in rows])
+        pose = self._start_poses(len(rows))
         self.state[rows] = self.worlds.at_rest(q_rad[:, self._to_model], pose)
         self.pipeline.reset(q_rad, rows)
         self.truth.reset(q_rad, rows)

@@ -10,6 +10,7 @@ from eigendex_ros.trials.task import CubeTask
 # Closer than a trial's rule, so that no time is spent on a falling cube.
 _DROP_DISTANCE_M, _DROP_DEPTH_M = 0.12, 0.065
 _CENTER_REACH_M = 0.05
+_START_SPREAD_M, _START_LIFT_M = np.array([0.01, 0.01, 0]), np.array([0, 0, 0.004])
 _RESTART_SHARE = 0.25  # Of time-outs; the others keep the scene, as a real trial would.
 
 
@@ -21,9 +22,19 @@ class CubeEnv(Env[CubeTask]):
         self._angle_rad = np.zeros(self.size)
         self.goal_pose[:, :3] = self.task.goal_position_m
 
+    def _orientations(self, count: int) -> np.ndarray:
+        quat = self.rng.normal(size=(count, 4))
+        return quat / np.linalg.norm(quat, axis=1, keepdims=True)
+
+    def _start_poses(self, count: int) -> np.ndarray:
+        """Wilder than a trial's start: the cube lands on edges and corners too."""
+        position_m = self.task.start_position_m + _START_SPREAD_M * self.rng.uniform(
+            -1, 1, (count, 3)
+        )
+        return np.hstack([position_m + _START_LIFT_M, self._orientations(count)])
+
     def _begin(self, rows: np.ndarray) -> None:
-        quat = self.rng.normal(size=(len(rows), 4))
-        self.goal_pose[rows, 3:] = quat / np.linalg.norm(quat, axis=1, keepdims=True)
+        self.goal_pose[rows, 3:] = self._orientations(len(rows))
         self._angle_rad[rows] = goal_angle_rad(self.object_pose[rows], self.goal_pose[rows])
         self.goal_age_s[rows] = 0
 
