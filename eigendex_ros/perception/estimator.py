@@ -1,5 +1,6 @@
 """Frames and joints in; the object's pose, and how far to trust it, out."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,7 +86,7 @@ class PoseEstimator:
         self._start = start
         self._expected = start if expected is None else pose_to_matrix(np.array(expected, float))
         self._motion: Motion | None = None
-        self._misses = 0
+        self._misses = 0.0
         self._stamp_ns: int | None = None
         self.estimate = Estimate("lost", None, "no frame has arrived")
 
@@ -98,6 +99,8 @@ class PoseEstimator:
         stamp_ns = max((frame.stamp_ns for frame in frames), default=None)
         if stamp_ns is None or (self._stamp_ns is not None and stamp_ns <= self._stamp_ns):
             return self.estimate
+        if self._stamp_ns is not None and stamp_ns - self._stamp_ns > MAX_COAST_S * 1e9:
+            self._misses = math.inf  # Anything may have happened in between.
         self._stamp_ns = stamp_ns
         frames = [f for f in frames if stamp_ns - f.stamp_ns <= MAX_CAMERA_SKEW_S * 1e9]
         if self._robot is None:
@@ -107,6 +110,7 @@ class PoseEstimator:
             or abs(joints.stamp_ns - stamp_ns) > MAX_JOINT_SKEW_S * 1e9
             or not np.isfinite(joints.q_rad).all()
         ):
+            self._misses += self._motion is not None
             self.estimate = Estimate("lost", None, "no joint state matches the frame's time")
         else:
             links = self._robot.link_transforms(joints)
@@ -134,26 +138,39 @@ class PoseEstimator:
         return views
 
     def _locate(self, stamp_ns: int, views: list[View], T_robot_palm: np.ndarray) -> Estimate:
-        motion, tracker = self._motion, self._tracker
-        recent = motion is not None and stamp_ns - motion.stamp_ns <= MAX_COAST_S * 1e9
-        following = recent and self._misses <= MAX_MISSES * len(self._cameras)
-        if motion and following:
-            fit = tracker.follow(views, self._distinct(motion.guesses(stamp_ns, T_robot_palm)))
-        elif self._start is None or (fit := tracker.follow(views, [self._start])).verdict != "seen":
-            fit = tracker.find(views, motion.carried(T_robot_palm) if motion else self._expected)
+        motion, fit = self._motion, Fit("missing")
+        if motion and self._on_trail:
+            guesses = self._distinct(motion.guesses(stamp_ns, T_robot_palm))
+            fit = self._tracker.follow(views, guesses)
+        elif self._start is not None and self._on_trail:
+            fit = self._tracker.follow(views, [self._start])
+        if motion and fit.T_robot_object is not None:
+            motion.update(stamp_ns, fit.T_robot_object, T_robot_palm)
+            return self._measured(stamp_ns, fit.T_robot_object)
 
-        if (T := fit.T_robot_object) is not None:
-            if motion and following:
-                motion.update(stamp_ns, T, T_robot_palm)
-            else:
-                self._motion = Motion(stamp_ns, T, T_robot_palm)
-            self._misses, self._start = 0, None
-            return Estimate("tracking", PoseSample(stamp_ns, pose_from_matrix(T)))
         self._misses += fit.verdict == "missing"
-        if motion and following and self._misses <= MAX_MISSES * len(self._cameras):
+        last = motion.carried(T_robot_palm) if motion else self._expected
+        if motion and self._on_trail and stamp_ns - motion.stamp_ns <= MAX_COAST_S * 1e9:
             pose = pose_from_matrix(motion.carried(T_robot_palm))
             return Estimate("coasting", PoseSample(stamp_ns, pose, measured=False), fit.reason)
-        return Estimate("lost", None, fit.reason)
+        if fit.T_robot_object is None:
+            fit = self._tracker.find(views, last)
+        if fit.T_robot_object is None:
+            return Estimate("lost", None, fit.reason)
+        self._motion = Motion(stamp_ns, fit.T_robot_object, T_robot_palm)
+        return self._measured(stamp_ns, fit.T_robot_object)
+
+    @property
+    def _on_trail(self) -> bool:
+        """Whether the object has been seen, or known to be hidden, ever since its last pose.
+
+        Only then may a fit near that pose be believed without ruling out its near symmetries.
+        """
+        return self._misses <= MAX_MISSES * len(self._cameras)
+
+    def _measured(self, stamp_ns: int, T_robot_object: np.ndarray) -> Estimate:
+        self._misses = 0
+        return Estimate("tracking", PoseSample(stamp_ns, pose_from_matrix(T_robot_object)))
 
     def _distinct(self, guesses: list[np.ndarray]) -> list[np.ndarray]:
         kept: list[np.ndarray] = []

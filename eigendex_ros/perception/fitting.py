@@ -13,6 +13,7 @@ import numpy as np
 from eigendex_ros.perception.raster import apply, kernel
 
 Triple = tuple[float, float, float]
+_LEAST_LEVER_M = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,8 @@ class Solver:
         moves = np.concatenate([turns, np.broadcast_to(np.eye(3), turns.shape)], axis=1)
         # step @ metric @ step is the mean squared distance that the points move.
         self._metric = np.einsum("nik,njk->ij", moves, moves) / len(points_m)
+        # A thin handle's roll hardly moves its points, yet it matters as much as any turn.
+        self._metric[:3, :3] += _LEAST_LEVER_M**2 * np.eye(3)
 
     def step(self, T: np.ndarray, equations: np.ndarray, damping: float) -> np.ndarray:
         """The improved pose. Directions that the equations leave open stay as they are."""

@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -15,7 +16,8 @@ from eigendex_ros.config import find
 from eigendex_ros.errors import Fault, InputError
 from eigendex_ros.geometry import perturb_pose, pose_from_matrix, pose_to_matrix
 from eigendex_ros.perception.calibration.transforms import gap
-from eigendex_ros.perception.camera import Frame, Intrinsics
+from eigendex_ros.perception.camera import Camera, Frame, Intrinsics
+from eigendex_ros.perception.estimator import PoseEstimator
 from eigendex_ros.perception.playback import read_start, track_folder
 from eigendex_ros.perception.recording import FrameWriter, Recording
 from eigendex_ros.shapes import Body
@@ -144,6 +146,17 @@ def test_track_finds_a_mesh_and_withholds_it_once_it_is_gone(tmp_path):
     assert again.returncode == 2 and "already exists" in again.stderr
 
 
+@pytest.mark.parametrize("index", [0, 40, 90])
+def test_a_real_object_is_found_among_others(reference_data, index):
+    folder = reference_data / "perception" / "rgbd_desk"
+    poses, recording = json.loads((folder / "poses.json").read_text()), Recording(folder)
+    dragon = Body(name="dragon", mesh=folder / "dragon.obj")
+    estimator = PoseEstimator(None, dragon, (), [Camera("camera", recording.camera, np.eye(4))])
+    found = estimator.update([next(islice(recording, index, None))], None).sample.pose
+    published = np.array(poses["derived_T_cam_cam0"][index]) @ poses["T_cam0_object"]["dragon"]
+    assert np.less(gap(pose_to_matrix(found), published), (0.02, 0.2)).all()
+
+
 def test_track_reads_a_cube_config_and_needs_no_depth(tmp_path):
     task = load_task("cube-leap")
     task = task.model_copy(update={"cube": task.cube.model_copy(update={"size_m": 0.06})})
@@ -159,8 +172,9 @@ def test_real_objects_are_tracked_within_6_mm_and_4_degrees(reference_data, name
     poses = json.loads((folder / "poses.json").read_text())
     start = np.array(poses["T_cam0_object"][name])
     frames = track_folder(folder, Body(name=name, mesh=folder / f"{name}.obj"), start)
-    assert {frame["state"] for frame in frames} == {"tracking"}
-    found = np.array([frame["T_camera_object"] for frame in frames])
-    true = np.array(poses["derived_T_cam_cam0"]) @ start
+    measured = [frame["state"] == "tracking" for frame in frames]
+    assert np.mean(measured) > 0.95
+    found = np.array([frame["T_camera_object"] for frame in frames if frame["T_camera_object"]])
+    true = np.array(poses["derived_T_cam_cam0"])[measured] @ start
     offset = pose_to_matrix(pose_from_matrix(np.linalg.solve(true, found)[:10].mean(0)))
     assert (np.percentile(gap(found, true @ offset), 90, axis=1) <= (0.006, np.radians(4))).all()

@@ -16,7 +16,8 @@ COARSE: Stage = (160, ((4, 0.024), (3, 0.018), (2, 0.012), (2, 0.008)))
 FINE: Stage = (400, ((1.5, 0.005), (1, 0), (1, 0)))
 
 _MIN_PIXELS = 150
-_MIN_MATCHING = 0.5  # Of the pixels that the robot does not cover.
+_MIN_MATCHING = 0.5  # Of the pixels that nothing covers.
+_MAX_SCREENED = 0.6  # How much may be excused by things in front that are not the robot.
 _MAX_THROUGH = 0.12  # Of the matching pixels.
 _MIN_AGREEING = 0.5  # Of the outline that shows.
 _MAX_LOOSENESS = 1.0
@@ -27,14 +28,15 @@ class Evidence:
     """Counts over all cameras, for one pose."""
 
     T: np.ndarray
+    masks: list[tuple[np.ndarray, np.ndarray]]  # For each view: the silhouette, and what matches.
+    looseness: float
     pixels: float
     covered: float
+    screened: float
     matching: float
     through: float
     agreeing: float
     showing: float
-    looseness: float
-    masks: list[tuple[np.ndarray, np.ndarray]]  # For each view: the silhouette, and what matches.
 
     @property
     def quality(self) -> float:
@@ -44,8 +46,9 @@ class Evidence:
 
     @property
     def good(self) -> bool:
+        exposed = self.pixels - self.covered - min(self.screened, _MAX_SCREENED * self.pixels)
         return (
-            self.matching >= max(_MIN_PIXELS, _MIN_MATCHING * (self.pixels - self.covered))
+            self.matching >= max(_MIN_PIXELS, _MIN_MATCHING * exposed)
             and self.through <= _MAX_THROUGH * self.matching
             and self.agreeing >= max(12, _MIN_AGREEING * self.showing)
             and self.looseness <= _MAX_LOOSENESS
@@ -74,17 +77,16 @@ class Aligner:
         return T
 
     def judge(self, T: np.ndarray) -> Evidence:
-        counts, equations, masks = np.zeros(6), np.zeros((6, 7)), []
+        counts, equations, masks = np.zeros(7), np.zeros((6, 7)), []
         for view in self.views:
             look, seen = self._model.look(view, T, FINE[0]), self._seen(view, T)
             matches = np.zeros(look.depth_m.shape, bool)
-            counts[:4] += terms.compare_depth(*seen[2:], look.depth_m, matches)
-            counts[4:] += terms.pull_outline(*seen, look.outline, 1.0, equations)
+            counts[:5] += terms.compare_depth(*seen[2:], look.depth_m, matches)
+            counts[5:] += terms.pull_outline(*seen, look.outline, 1.0, equations)
             terms.pull_surface(*seen, look.surface, 0.0, equations)
             masks.append((look.depth_m < np.inf, matches))
-        pixels, covered, matching, through, agreeing, showing = counts.tolist()
         looseness = self._model.solver.looseness(equations + self._model.spin)
-        return Evidence(T, pixels, covered, matching, through, agreeing, showing, looseness, masks)
+        return Evidence(T, masks, looseness, *counts.tolist())
 
     def learn(self, evidence: Evidence) -> None:
         for view, masks in zip(self.views, evidence.masks, strict=True):

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 _BINS, _RANGES = [16, 16, 16], [0, 256] * 3
-_RATE = 0.2
+# The surroundings change quickly. The object does not, and must not absorb a finger's colours.
+_RATES = np.reshape([0.03, 0.2], (2, 1, 1, 1))
 _MAX_LOG_ODDS = 2.5
 _RING = np.ones((25, 25), np.uint8)
 _RIM = np.ones((3, 3), np.uint8)
@@ -27,7 +28,7 @@ class Colors:
             return
         shares = counts / totals
         self._shares = (
-            shares if self._shares is None else self._shares * (1 - _RATE) + _RATE * shares
+            shares if self._shares is None else self._shares * (1 - _RATES) + _RATES * shares
         )
         odds = np.log((self._shares[0] + 2e-4) / (self._shares[1] + 2e-4))
         self.log_odds = odds.clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS).astype(np.float32)

@@ -12,16 +12,18 @@ from eigendex_ros.perception.fitting import Fit
 from eigendex_ros.perception.markerless.align import COARSE, FINE, Aligner, Evidence
 from eigendex_ros.perception.markerless.colors import Colors
 from eigendex_ros.perception.markerless.model import Model
-from eigendex_ros.perception.markerless.segments import extent_m, find_segments, principal_axes
-from eigendex_ros.perception.raster import apply
+from eigendex_ros.perception.markerless.segments import find_segments, principal_axes, spans_m
+from eigendex_ros.perception.raster import apply, project
 from eigendex_ros.perception.view import View
 from eigendex_ros.shapes import Box
 
 _ROLLS = 8
 _MAX_SEGMENTS = 4
+_LEAST_LENGTH = 0.3  # Of the object's.
 _FINALISTS = 6
-_MAX_COST = 0.3
+_MAX_COST, _HOPELESS_COST = 0.25, 0.8
 _MIN_LEAD = 0.02  # Of the cost, over the best pose that is really another one.
+_SPILL = np.ones((17, 17), np.uint8)
 _SAME_M, _SAME_RAD = 0.008, 0.3
 
 
@@ -36,12 +38,13 @@ def search(
     model: Model, view: View, furniture: Sequence[Box], last: np.ndarray | None
 ) -> tuple[Fit, Colors]:
     """The pose, if exactly one explains a segment, and the colours learned from that segment."""
-    length_m = extent_m(model.points_m)
+    size_m = spans_m(model.points_m)[:2]
     segments = [
-        (abs(extent_m(points) / length_m - 1), mask, points)
+        (spans_m(points)[:2] / size_m, mask, points)
         for mask, points in find_segments(view, furniture, model.diameter_m)
     ]
-    segments = sorted((s for s in segments if s[0] < 0.7), key=lambda segment: segment[0])
+    segments = [segment for segment in segments if segment[0][0] > _LEAST_LENGTH]
+    segments.sort(key=lambda segment: np.abs(np.log(segment[0] + 0.01)).sum())
     found = [
         candidate
         for _, mask, points in segments[:_MAX_SEGMENTS]
@@ -65,7 +68,7 @@ def _try_segment(
     model: Model, whole: View, mask: np.ndarray, points_camera: np.ndarray, last: np.ndarray | None
 ) -> list[_Candidate]:
     points_m = apply(np.linalg.inv(whole.T_camera_robot), points_camera)
-    margin_m = 0.03 + max(extent_m(model.points_m) - extent_m(points_m), 0)
+    margin_m = 0.03 + max(spans_m(model.points_m)[0] - spans_m(points_m)[0], 0)
     view, window = whole.around(points_m, margin_m), whole.window(points_m, margin_m)
     if view is None or window is None:
         return []
@@ -78,35 +81,49 @@ def _try_segment(
     starts = [*_starts(model, alone, points_m), *([] if last is None else [last])]
     tried = [rough.judge(rough.refine(T, COARSE)) for T in starts]
     tried.sort(key=lambda evidence: _cost(evidence, mask[::2, ::2]))
+    if not tried or _cost(tried[0], mask[::2, ::2]) > _HOPELESS_COST:
+        return []
     finalists: list[np.ndarray] = []
     for evidence in tried:
         if len(finalists) < _FINALISTS and not any(_same(model, evidence.T, T) for T in finalists):
             finalists.append(evidence.T)
-    judged = [aligner.judge(aligner.refine(rough.refine(T, COARSE), FINE, FINE)) for T in finalists]
+    poses = [aligner.refine(rough.refine(T, COARSE), FINE) for T in finalists]
+    best = min(map(aligner.judge, poses), key=lambda evidence: _cost(evidence, mask))
+    # A real segment spills past the object, so the fit is the better teacher of its colours.
+    colors = Colors()
+    aligner = Aligner(model, [view], {view.camera: colors})
+    aligner.learn(best)
+    spill = cv2.dilate(best.masks[0][0].view(np.uint8), _SPILL).view(bool)
+    mask &= ~spill | (colors.log_odds[tuple(np.moveaxis(view.rgb >> 4, 2, 0))] > -1)
     # Near symmetries are what fool a search, so the winner must beat its own half turns.
-    best = min(judged, key=lambda evidence: _cost(evidence, mask)).T
-    for T in best @ _half_turns(model):
-        starts = [T, rough.refine(T, COARSE)]
-        judged += [aligner.judge(aligner.refine(start, FINE, FINE)) for start in starts]
-    return [_Candidate(_cost(evidence, mask), evidence, colors) for evidence in judged]
+    for T in best.T @ _half_turns(model):
+        poses += [aligner.refine(start, FINE) for start in (T, rough.refine(T, COARSE))]
+    judged = [aligner.judge(aligner.refine(T, FINE)) for T in poses]
+    return [_Candidate(_cost(e, mask), e, colors) for e in judged if _in_sight(model, whole, e.T)]
 
 
 def _cost(evidence: Evidence, mask: np.ndarray) -> float:
-    """What the pose leaves unexplained, as a share of the segment."""
+    """What the pose leaves unexplained of the segment, and what is missing of the model."""
     silhouette, matches = evidence.masks[0]
     area = max(int(np.count_nonzero(mask)), 1)
     unexplained = np.count_nonzero(mask & ~matches) + np.count_nonzero(mask & ~silhouette)
     stray = 1 - evidence.agreeing / max(evidence.showing, 1)
-    return float(unexplained / 2 + evidence.through) / area + 0.3 * stray
+    unseen = 1 - evidence.matching / max(evidence.pixels - evidence.covered, 1)
+    return float(unexplained / 2 + evidence.through) / area + 0.3 * (stray + unseen)
+
+
+def _in_sight(model: Model, view: View, T: np.ndarray) -> bool:
+    """A part of the object at the image's rim could be a part of anything."""
+    pixels = project(view.lens, apply(view.T_camera_robot @ T, model.points_m))
+    return ((pixels >= 0) & (pixels < view.rgb.shape[1::-1])).all(1).mean() > 0.9
 
 
 def _starts(model: Model, view: View, points_m: np.ndarray) -> Iterator[np.ndarray]:
     """The model's long axis along the segment's, both ways round and at each roll."""
     own, seen = principal_axes(model.points_m), principal_axes(points_m)
-    spans_m = np.ptp(model.points_m @ own, axis=0)
-    length_m = extent_m(points_m)
+    size_m, length_m = spans_m(model.points_m), spans_m(points_m)[0]
     for axis, flip, roll in product(range(3), (1, -1), range(_ROLLS)):
-        if axis and spans_m[axis] < 0.65 * spans_m[0]:
+        if axis and size_m[axis] < 0.65 * size_m[0]:
             continue
         turn = cv2.Rodrigues(np.array([2 * np.pi * roll / _ROLLS, 0, 0]))[0]
         T = np.eye(4)
@@ -117,7 +134,7 @@ def _starts(model: Model, view: View, points_m: np.ndarray) -> Iterator[np.ndarr
         visible = apply(T, visible)
         T[:3, 3] += points_m.mean(0) - visible.mean(0)
         yield T
-        if spans_m[axis] - length_m > 0.03:  # Part is hidden: line up either end as well.
+        if size_m[axis] - length_m > 0.03:  # Part is hidden: line up either end as well.
             along = (points_m - points_m.mean(0)) @ seen[:, 0]
             drawn = (visible - visible.mean(0)) @ seen[:, 0]
             for end in (np.min, np.max):

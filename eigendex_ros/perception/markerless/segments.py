@@ -11,7 +11,10 @@ from eigendex_ros.perception.view import View
 from eigendex_ros.shapes import Box
 
 _MAX_RANGE_M = 2.0
-_MIN_PIXELS = 100
+_MIN_PIXELS, _MAX_PIECES = 60, 24
+_STEP_M = 0.025
+_MAX_SIZE = 1.15  # Of the object's diameter.
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _MAX_PLANES, _PLANE_TRIALS, _PLANE_SAMPLES = 3, 120, 1500
 
 
@@ -28,37 +31,48 @@ def find_segments(
     view: View, furniture: Sequence[Box], diameter_m: float
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """The mask and the points (camera frame) of whatever is neither the robot, the furniture, a
-    wide plane, nor larger than the object. Pieces that the robot's image joins also come as one."""
+    wide plane, nor larger than the object."""
     depth_m = cv2.medianBlur(view.depth_m, 5)
     points = back_project(view, depth_m)
     robot = depth_m > view.robot_depth_m - ROBOT_GAP_M
-    robot &= depth_m < view.robot_depth_m + 0.05
     free = (depth_m > 0) & (view.depth_m > 0) & (depth_m < _MAX_RANGE_M) & ~robot
     tolerance_m = 0.003 + 0.003 * depth_m**2
     for plane in _wide_planes(points[free], diameter_m):
         free &= np.abs(points @ plane[:3] + plane[3]) > tolerance_m
     for box in furniture:
         free &= ~_matching_box(view, box, depth_m, 2 * tolerance_m)
-    kernel = np.ones((3, 3), np.uint8)
-    nearest_m = cv2.erode(np.where(free, depth_m, np.float32(np.inf)), kernel)
-    free &= depth_m - nearest_m < 0.025  # Cuts along steps in depth.
-    free = cv2.morphologyEx(free.view(np.uint8), cv2.MORPH_OPEN, kernel)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(free, connectivity=4)
+    nearest_m = cv2.erode(np.where(free, depth_m, np.float32(np.inf)), _NEIGHBOURS)
+    smooth = free & (depth_m - nearest_m < _STEP_M)
+    pieces = _pieces(cv2.morphologyEx(smooth.view(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS))
+    pieces = [mask for mask in pieces if spans_m(points[mask][::4])[0] < _MAX_SIZE * diameter_m]
 
-    def fits(mask: np.ndarray) -> bool:
-        return extent_m(points[mask]) < 1.15 * diameter_m
+    # Bristles, holes in the depth and fingers all cut an object up, so pieces are joined as well.
+    near_robot = _grow(robot)
+    joined = []
+    rest = list(pieces)
+    while rest:
+        group = first = rest.pop(0)
+        for _ in range(2):
+            reach = _grow(group)
+            reach |= near_robot & (group & near_robot).any()
+            for mask in [mask for mask in rest if (mask & reach).any()]:
+                if spans_m(points[group | mask])[0] < _MAX_SIZE * diameter_m:
+                    group, rest = group | mask, [other for other in rest if other is not mask]
+        if group is not first:
+            joined.append(group)
+    return [(mask, points[mask].astype(float)) for mask in (*joined, *pieces)]
 
-    large = [i for i in range(1, count) if stats[i, cv2.CC_STAT_AREA] >= _MIN_PIXELS]
-    large.sort(key=lambda i: -stats[i, cv2.CC_STAT_AREA])
-    masks = [mask for i in large[:30] if fits(mask := labels == i)]
-    near_robot = cv2.dilate(robot.view(np.uint8), kernel, iterations=4).view(bool)
-    touching = [mask for mask in masks if (mask & near_robot).any()]
-    if len(touching) > 1:
-        joined = touching[0]
-        for mask in touching[1:]:
-            joined = joined | mask if fits(joined | mask) else joined
-        masks = [joined, *(mask for mask in masks if not (mask & joined).any())]
-    return [(mask, points[mask].astype(float)) for mask in masks]
+
+def _pieces(image: np.ndarray) -> list[np.ndarray]:
+    """The masks of the largest connected parts, largest first."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(image, connectivity=4)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    order = 1 + np.argsort(-areas[1:], kind="stable")[:_MAX_PIECES]
+    return [labels == label for label in order if areas[label] >= _MIN_PIXELS]
+
+
+def _grow(mask: np.ndarray) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), _NEIGHBOURS, iterations=6).view(bool)
 
 
 def principal_axes(points_m: np.ndarray) -> np.ndarray:
@@ -67,8 +81,9 @@ def principal_axes(points_m: np.ndarray) -> np.ndarray:
     return axes * [1, 1, np.linalg.det(axes)]
 
 
-def extent_m(points_m: np.ndarray) -> float:
-    return float(np.ptp(points_m @ principal_axes(points_m)[:, 0]))
+def spans_m(points_m: np.ndarray) -> np.ndarray:
+    """The extents along the principal axes."""
+    return np.ptp(points_m @ principal_axes(points_m), axis=0)
 
 
 def _wide_planes(points_m: np.ndarray, diameter_m: float) -> list[np.ndarray]:
@@ -89,7 +104,7 @@ def _wide_planes(points_m: np.ndarray, diameter_m: float) -> list[np.ndarray]:
             normal = principal_axes(points_m[on])[:, 2]
             plane = np.append(normal, -normal @ points_m[on].mean(0))
             on = np.abs(points_m @ normal + plane[3]) < 0.005
-        if extent_m(points_m[on]) > 1.2 * diameter_m:
+        if spans_m(points_m[on])[0] > 1.2 * diameter_m:
             planes.append(plane.astype(np.float32))
         points_m = points_m[~on]
     return planes

@@ -60,6 +60,8 @@ def pull_surface(
         u0, v0, z0 = int(centre[0] + 0.5), int(centre[1] + 0.5), point[2]
         if not (0 <= u0 < width and 0 <= v0 < height and 0.01 < z0 < robot_m[v0, u0]):
             continue
+        if 0 < depth_m[v0, u0] < z0 - noise_m(z0) and color_odds(rgb, log_odds, u0, v0) < -1:
+            continue
         stride = max(int(reach_m * lens[0] / z0 / 3 + 0.5), 1)
         limit_m = reach_m + 1.5 * noise_m(z0)
         least, offset = (2 * limit_m) ** 2, (np.inf, 0.0, 0.0)
@@ -71,7 +73,7 @@ def pull_surface(
                 if z > 0 and (z - z0) ** 2 < least and z < robot_m[v, u] - ROBOT_GAP_M:
                     q = from_pixel(lens, u * 1.0, v * 1.0, z)
                     apart = (q[0] - point[0], q[1] - point[1], z - z0)
-                    if dot(apart, apart) < least and color_odds(rgb, log_odds, u, v) > -1.5:
+                    if dot(apart, apart) < least and color_odds(rgb, log_odds, u, v) > -1:
                         least, offset = dot(apart, apart), apart
         if offset[0] < np.inf:
             distance_m = dot(offset, to_camera(T, n, 0.0))
@@ -105,10 +107,13 @@ def pull_outline(
             odds[k], hidden[k] = 0.0, 1.0
             if 0 <= u < width and 0 <= v < height and robot_m[v, u] > point[2] + ROBOT_GAP_M:
                 behind_m = depth_m[v, u] - point[2]
-                hidden[k] = depth_m[v, u] > 0 and behind_m < -OCCLUDER_GAP_M and along > 0
+                color = color_odds(rgb, log_odds, u, v)
+                # Something unknown is in front: well so outside, or inside and of another colour.
+                gap_m = OCCLUDER_GAP_M if along > 0 else noise_m(point[2]) if color < -1 else np.inf
+                hidden[k] = depth_m[v, u] > 0 and behind_m < -gap_m
                 # Stereo depth spills over edges and has holes there, so it counts less than colour.
                 near = -0.5 if depth_m[v, u] == 0 else 0.5 if behind_m < OCCLUDER_GAP_M else -1.5
-                odds[k] = color_odds(rgb, log_odds, u, v) + near
+                odds[k] = color + near
         if hidden[half - 2] + hidden[half - 1] + hidden[half] + hidden[half + 1]:
             continue
         if outline[i, 5] < 2 or outline[i, 6] < max(3, 2 * step_px):
@@ -138,7 +143,7 @@ def pull_outline(
     return agreeing, showing
 
 
-@kernel(f"UniTuple(i8, 4)({IMAGES}, f4[:, ::1], b1[:, ::1])")
+@kernel(f"UniTuple(i8, 5)({IMAGES}, f4[:, ::1], b1[:, ::1])")
 def compare_depth(
     rgb: np.ndarray,
     depth_m: np.ndarray,
@@ -146,10 +151,10 @@ def compare_depth(
     log_odds: np.ndarray,
     model_m: np.ndarray,
     matches: np.ndarray,
-) -> tuple[int, int, int, int]:
-    """Counts the model's pixels: all, those behind the robot, those that the measured depth
-    matches (also marked in `matches`), and those that the camera sees through."""
-    total = covered = matching = through = 0
+) -> tuple[int, int, int, int, int]:
+    """Counts the model's pixels: all, those behind the robot, those behind something else, those
+    that the depth matches (also marked in `matches`), and those that the camera sees through."""
+    total = covered = screened = matching = through = 0
     for v in range(model_m.shape[0]):
         for u in range(model_m.shape[1]):
             z, measured = model_m[v, u], depth_m[v, u]
@@ -163,4 +168,6 @@ def compare_depth(
                 covered += 1
             elif abs(measured - z) < noise_m(z):
                 matching, matches[v, u] = matching + 1, True
-    return total, covered, matching, through
+            elif 0 < measured < z:
+                screened += color_odds(rgb, log_odds, u, v) < 0
+    return total, covered, screened, matching, through

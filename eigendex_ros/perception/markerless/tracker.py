@@ -15,8 +15,10 @@ from eigendex_ros.perception.view import View
 from eigendex_ros.shapes import Body, Box
 
 _MARGIN_M = 0.04
+_FIRST_QUALITY = 0.85
 _SEARCH_EVERY = 6  # Frames. A search takes as long as dozens of them.
-_USUAL_SHARE = 0.92  # A fit this close to the last frame's quality needs no second opinion.
+# Of the recent quality: a fit that needs no second opinion, and one that has slid off the object.
+_USUAL_SHARE, _LEAST_SHARE = 0.92, 0.68
 
 
 class ShapeTracker:
@@ -44,18 +46,20 @@ class ShapeTracker:
             aligner.learn(aligner.judge(guesses[0]))
             guesses = [aligner.refine(guesses[0], COARSE, FINE)]
             aligner.learn(aligner.judge(guesses[0]))
+        enough = _USUAL_SHARE * (self._quality or 1)
         tried: list[Evidence] = []
         for guess in guesses:
             tried.append(aligner.judge(aligner.refine(guess, COARSE, FINE)))
-            if self._as_usual(tried[-1]):
+            if self._reaches(tried[-1], enough):
                 break
         best = max(tried, key=lambda evidence: (evidence.good, evidence.quality))
-        if not self._as_usual(best):  # Perhaps it has not arrived yet.
+        if not self._reaches(best, enough):  # Perhaps it has not arrived yet.
             tried.append(aligner.judge(aligner.refine(best.T, COARSE, FINE)))
             best = max(tried, key=lambda evidence: (evidence.good, evidence.quality))
-        if best.good:
+        usual = self._quality or best.quality
+        if self._reaches(best, _LEAST_SHARE * usual):
             aligner.learn(best)
-            self._quality, self._searches = best.quality, 0
+            self._quality, self._searches = usual + 0.1 * (best.quality - usual), 0
             return Fit("seen", best.T)
         if best.hidden:
             return Fit("hidden", reason="the robot hides the object")
@@ -71,9 +75,10 @@ class ShapeTracker:
         if fit.T_robot_object is None:
             self._failure = fit
             return fit
-        self._colors[view.camera], self._quality, self._searches = colors, 1.0, 0
+        self._colors[view.camera], self._quality, self._searches = colors, _FIRST_QUALITY, 0
         T = self._model.nearest_equivalent(fit.T_robot_object, np.eye(4) if last is None else last)
         return Fit("seen", T)
 
-    def _as_usual(self, evidence: Evidence) -> bool:
-        return evidence.good and evidence.quality >= _USUAL_SHARE * (self._quality or 1)
+    @staticmethod
+    def _reaches(evidence: Evidence, quality: float) -> bool:
+        return evidence.good and evidence.quality >= quality
