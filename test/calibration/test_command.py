@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import yaml
 from calibration_scene import ARM, FLANGE, LENS, arm_scene, facing, lens_poses, photo_set, transform
-from cli_runner import COMMAND, eigendex_json
+from cli_runner import COMMAND, eigendex, eigendex_json
 from emulated_bench import emulate
 
 from eigendex_ros.cli.main import main
@@ -30,6 +30,9 @@ from eigendex_ros.perception.calibration.storage import save
 from eigendex_ros.perception.calibration.transforms import gap
 from eigendex_ros.robot import load_robot
 
+HERE = Path(__file__).parent
+PATHS = os.pathsep.join(map(str, (HERE.parent, HERE.parents[1], os.environ.get("PYTHONPATH", "."))))
+ENVIRONMENT = os.environ | loopback_environment() | {"PYTHONPATH": PATHS}
 EXAMPLES = ASSETS / "calibration"
 T = transform((0.4, -1.2, 0.9), (-120, 10, 20))
 
@@ -94,16 +97,20 @@ def test_lens_then_palm_then_table_from_folders_of_images(calibrate, tmp_path):
     assert table["table_top_m"] == pytest.approx(-0.023, abs=1e-4)
 
 
-def test_images_of_another_resolution_than_the_lens_are_refused(calibrate, tmp_path):
+def test_lens_that_is_not_the_images_own_is_refused(calibrate, tmp_path):
     _, postures, seen = arm_scene("eye_in_hand", 8)
     extras = [{"q_rad": q_rad} for q_rad in postures]
-    samples = photo_set(tmp_path, seen, extras=extras, robot=ARM, link=FLANGE)
+    samples = photo_set(tmp_path, seen, extras=extras, robot=ARM, link=FLANGE, serial="7")
     save(samples, tmp_path / "set.json")
     save(Lens(intrinsics=LENS.model_copy(update={"width": 848})), tmp_path / "wide.yaml")
     words = ["extrinsics", "--samples", "set.json", "--setup", "Eye_In_Hand"]
     assert calibrate(*words)["link"] == FLANGE
-    refusal = calibrate(*words, "--intrinsics", "wide.yaml", "-o", "out.yaml", status=2)
-    assert "is 640x480, but the calibration is for 848x480" in refusal
+    words += ["-o", "out.yaml"]
+    assert "for 848x480 images" in calibrate(*words, "--intrinsics", "wide.yaml", status=2)
+    other = ["--intrinsics", EXAMPLES / "example-intrinsics.yaml"]
+    assert "for camera example, but the stream is from 7" in calibrate(*words, *other, status=2)
+    cv2.imwrite(str(samples.samples[2].image), np.zeros((720, 1280), np.uint8))
+    assert "is 1280x720, but the calibration is for 640x480" in calibrate(*words, status=2)
     assert not (tmp_path / "out.yaml").exists()
 
 
@@ -188,6 +195,15 @@ def test_realsense_is_read_with_its_serial_and_refuses_another_cameras_lens(tmp_
         listener.camera(SETTINGS.model_copy(update={"intrinsics": tmp_path / "lens.yaml"}))
 
 
+def test_topic_that_nobody_publishes_is_named(tmp_path):
+    pytest.importorskip("rclpy")
+    topic = f"/test_{uuid.uuid4().hex}/image"
+    lab = rig_file(tmp_path, "example-leap", cameras=[{"driver": "ros", "color_topic": topic}])
+    result = eigendex("calibrate", "intrinsics", "--rig", lab, cwd=tmp_path, env=ENVIRONMENT)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert f"nothing publishes {topic}" in result.stderr
+
+
 def test_guided_extrinsics_listen_to_ros_topics_and_command_nothing(tmp_path):
     pytest.importorskip("rclpy")
     space = f"/test_{uuid.uuid4().hex}"
@@ -195,17 +211,15 @@ def test_guided_extrinsics_listen_to_ros_topics_and_command_nothing(tmp_path):
     camera = {"driver": "ros", "color_topic": f"{space}/image", "info_topic": f"{space}/info"}
     devices = {"arm": arm, "hand": {"driver": "sharpa", "sdk_path": "absent"}}
     lab = rig_file(tmp_path, "example-sharpa-iiwa", devices=devices, cameras=[camera])
-    here = Path(__file__).parent
-    paths = os.pathsep.join(map(str, (here.parent, here.parents[1])))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    pipes["env"] = os.environ | loopback_environment() | {"PYTHONPATH": paths}
+    pipes["env"] = ENVIRONMENT
     words = ["calibrate", "extrinsics", "--rig", lab, "--keep", tmp_path / "kept", "--json"]
 
     def move_to(index):
         print(index, file=scene.stdin)
         assert scene.stdout.readline() == "0\n"  # Publishers of commands.
 
-    with subprocess.Popen([sys.executable, here / "publish_scene.py", space], **pipes) as scene:
+    with subprocess.Popen([sys.executable, HERE / "publish_scene.py", space], **pipes) as scene:
         move_to(0)
         with subprocess.Popen([*COMMAND, *words], stderr=subprocess.PIPE, **pipes) as command:
             for index in range(8):

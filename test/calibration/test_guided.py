@@ -54,8 +54,9 @@ def pose(index, **changes):
     return {"seen": SEEN[index], "q_rad": POSTURES[index]} | changes
 
 
-def test_session_goes_on_after_an_early_solve_and_its_folder_gives_the_same_answer(tmp_path):
-    lab = Lab([*map(pose, range(3)), {"line": "d\n"}, *map(pose, range(3, 8)), {"line": "D\n"}])
+def test_session_survives_undo_and_an_early_solve_and_can_be_solved_again(tmp_path):
+    steps = [*map(pose, range(3)), pose(3, q_rad=POSTURES[4]), {"line": "u\n"}, {"line": "d\n"}]
+    lab = Lab([*steps, *map(pose, range(3, 8)), {"line": "D\n"}])
     session = Session(lab.feeds, lab, HEADER, tmp_path / "samples")
     file = session.collect_views(calibrate_extrinsics, "").file
     assert "Refused: 3 usable samples, expected at least 5" in lab.said

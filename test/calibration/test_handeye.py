@@ -7,8 +7,11 @@ from calibration_scene import ARM, FLANGE, arm_scene, facing, photo_set, transfo
 from eigendex_ros.errors import InputError
 from eigendex_ros.perception.calibration.extrinsics import calibrate_extrinsics
 from eigendex_ros.perception.calibration.handeye import solve_hand_eye
+from eigendex_ros.perception.calibration.links import link_pose
 from eigendex_ros.perception.calibration.sample_set import load_samples
+from eigendex_ros.perception.calibration.targets import Tag
 from eigendex_ros.perception.calibration.transforms import from_vector, gap, rigid, rms
+from eigendex_ros.robot import load_robot
 
 CAMERA = transform((0.9, -0.3, 0.6), (-110, 40, 30))
 TARGET = transform((0.02, 0.03, 0.1), (10, 20, 30))
@@ -95,6 +98,27 @@ def test_photographs_and_joint_angles_give_the_camera_pose(tmp_path, setup):
     assert result.file.link == (FLANGE if setup == "eye_in_hand" else None)
     assert result.file.quality.rms_px < 0.5
     assert 4 in result.left_out
+
+
+def test_tag_on_a_fingertip_finds_the_camera_of_a_hand_without_an_arm(tmp_path):
+    robot, tip, tag = load_robot("allegro"), "index_link_3", Tag(family="36h11", id=0, size_m=0.04)
+    middle_rad, swings = (
+        np.array([0, 0.3, 0.2, 0.1]),
+        np.random.default_rng(0).uniform(-1, 1, (12, 4)),
+    )
+    angles = [middle_rad, *(middle_rad + swings * [0.45, 0.4, 0.3, 0.2])]
+    postures = [dict(zip(robot.joint_names, q, strict=False)) for q in angles]
+    tags = np.array([link_pose(robot, tip, q) for q in postures]) @ transform(
+        (0.015, 0, 0.02), (0, 90, 0)
+    )
+    truth = tags[0] @ inv(facing((0, 0, 0.35)))
+    header = {"setup": "eye_to_hand", "robot": "allegro", "link": tip}
+    samples = photo_set(
+        tmp_path, inv(truth) @ tags, tag, [{"q_rad": q} for q in postures], **header
+    )
+    distance_m, angle_rad = gap(calibrate_extrinsics(samples).file.T_base_camera, truth)
+    assert distance_m < 0.002
+    assert np.degrees(angle_rad) < 0.3
 
 
 def test_moveit_samples_need_the_setup(tmp_path):

@@ -106,11 +106,9 @@ class _Job:
         from eigendex_ros.perception.calibration.files import load_intrinsics
 
         given["target"] = targets.parse_target(target) if target else None
-        if lens_file:
-            lens = load_intrinsics(lens_file)
-            given |= {"camera": lens.intrinsics, "serial": given.get("serial") or lens.serial}
         if self.samples:
-            return solve(sample_set.load_samples(self.samples, given))
+            found = sample_set.load_samples(self.samples, given)
+            return solve(found.with_lens(load_intrinsics(lens_file)) if lens_file else found)
         assert self.rig
         if lens_file:
             raise InputError("--intrinsics is for --samples; a rig names its lens file itself")

@@ -146,7 +146,7 @@ def read_transform(path: Path) -> Extrinsics | foreign.NamedTransform:
     document = read_document(path)
     if has_key(document, "transform"):
         return foreign.read_easy_handeye(document, path)
-    if not isinstance(document, dict):
+    if isinstance(document, list | str):
         raise InputError(
             f"{path}: a bare matrix states no direction or unit; convert it with "
             "`eigendex calibrate import --direction ... --unit ...`"

@@ -65,13 +65,18 @@ class Session:
         self._operator.say(f"{instruction}\nSamples are saved in {self._folder}.")
         while True:
             count = len(self._set.samples)
-            answer = self._operator.ask(f"Enter takes sample {count + 1}; d, then Enter, solves: ")
+            answer = self._operator.ask(f"Enter: take sample {count + 1}; u: undo; d: done. ")
             if answer is None or count == MAX_SAMPLES:
                 return solve(self._saved())
             try:
-                if answer.strip().lower() in ("d", "done"):
-                    return solve(self._saved())
-                self._take_view(distinct)
+                match answer.strip().lower():
+                    case "":
+                        self._take_view(distinct)
+                    case "u" | "undo":
+                        self._seen = self._seen[:-1]
+                        self._keep(self._set.samples[:-1])
+                    case "d" | "done":
+                        return solve(self._saved())
             except (InputError, Fault) as problem:
                 self._operator.say(f"Refused: {problem}")
 
@@ -105,7 +110,7 @@ class Session:
             if self._set.setup and q_rad and old.q_rad and _turn(q_rad, old.q_rad) < _DISTINCT_RAD:
                 raise Fault(f"the image changed, but the joints are the same as in sample {number}")
         image = Path(f"{len(self._seen) + 1:03}.png")
-        save_image(grays[1], self._folder / image)
+        save_image(grays[1], self._folder / image, overwrite=True)  # It may have been undone.
         self._seen.append(after)
         self._add(Sample(image=image, q_rad=q_rad))
         self._operator.say(f"Took sample {len(self._seen)}, with {len(after.pixels)} corners.")
@@ -126,7 +131,10 @@ class Session:
         return [cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY) for frame in frames], q_rad
 
     def _add(self, sample: Sample) -> None:
-        self._set = self._set.model_copy(update={"samples": (*self._set.samples, sample)})
+        self._keep((*self._set.samples, sample))
+
+    def _keep(self, samples: tuple[Sample, ...]) -> None:
+        self._set = self._set.model_copy(update={"samples": samples})
         save(self._set, self._folder / SET_NAME, overwrite=True)
 
     def _saved(self) -> SampleSet:

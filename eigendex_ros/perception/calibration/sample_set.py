@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field
 
 from eigendex_ros.config import Settings, read_document, validate
 from eigendex_ros.errors import InputError
+from eigendex_ros.perception.calibration.files import Lens
 from eigendex_ros.perception.calibration.foreign import Foreign
 from eigendex_ros.perception.calibration.storage import IMAGE_SUFFIXES, read_gray
 from eigendex_ros.perception.calibration.targets import (
@@ -56,6 +57,12 @@ class SampleSet(Settings):
             if value is None:
                 raise InputError(f"sample {number} has no {key}")
         return values
+
+    def with_lens(self, lens: Lens) -> "SampleSet":
+        """Raises InputError if the lens is not that of the camera that took the samples."""
+        lens.check_stream(self.camera or lens.intrinsics, self.serial)
+        update = {"camera": lens.intrinsics, "serial": self.serial or lens.serial}
+        return self.model_copy(update=update)
 
     @property
     def pattern(self) -> Target:
