@@ -17,6 +17,28 @@ from eigendex_ros.trials.task import Task
 AnyTask = Annotated[Task, Field(discriminator="kind")]
 
 
+class PolicyName(Settings):
+    name: str
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    contract: str
+
+
+HIDDEN = PolicyName(name="hidden", sha256="0" * 64, contract="hidden")
+
+
+class StudyTag(Settings):
+    """A trial's place in a study."""
+
+    id: str
+    slot: int = Field(ge=1)
+    attempt: int = Field(ge=1)
+    blind: bool
+
+    @property
+    def code(self) -> str:
+        return f"{self.id}-{self.slot:03d}" + f"-{self.attempt}" * (self.attempt > 1)
+
+
 class PlannedPolicy(Settings):
     name: str
     sha256: str
@@ -29,6 +51,7 @@ class Slot(Settings):
     task: int = 0
     policy: int = 0
     seed: int
+    study: StudyTag | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +62,7 @@ class Trial:
     policy: PlannedPolicy
     seed: int
     log: Path
+    study: StudyTag | None = None
 
     @property
     def contract(self) -> Contract:
@@ -47,6 +71,7 @@ class Trial:
 
 class Plan(Settings):
     run_id: str = Field(default_factory=lambda: new_run_id())
+    study: str | None = None  # Its id. The study's folder is then `arguments.log_dir`.
     arguments: Arguments
     tasks: tuple[AnyTask, ...]
     policies: tuple[PlannedPolicy, ...]
@@ -55,10 +80,15 @@ class Plan(Settings):
 
     def trial(self, number: int) -> Trial:
         slot = self.slots[number - 1]
-        task, trial_id = self.tasks[slot.task], f"{self.run_id}_{number:03d}"
+        task, policy = self.tasks[slot.task], self.policies[slot.policy]
+        trial_id = slot.study.code if slot.study else f"{self.run_id}_{number:03d}"
         label = re.sub(r"[^\w-]+", "-", task.name)[:40]
         log = self.arguments.log_dir / f"{trial_id}_{label}.mcap"
-        return Trial(trial_id, number, task, self.policies[slot.policy], slot.seed, log)
+        return Trial(trial_id, number, task, policy, slot.seed, log, slot.study)
+
+
+def utc_now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
 def new_run_id() -> str:

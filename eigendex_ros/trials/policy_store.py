@@ -6,9 +6,12 @@ from pathlib import Path
 from eigendex_ros.errors import InputError
 from eigendex_ros.files import write_whole
 from eigendex_ros.policy.policy_file import Policy, load_policy
+from eigendex_ros.trials.study.folder import KEY_FOLDER, STUDY_FILE
 
 
 def stored_path(log_dir: Path, sha256: str) -> Path:
+    if (log_dir / STUDY_FILE).exists():  # A policy file says where it came from.
+        log_dir /= KEY_FOLDER
     return log_dir / "policies" / f"{sha256}.onnx"
 
 

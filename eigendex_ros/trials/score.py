@@ -1,18 +1,22 @@
 """Scores, from the referee's records in a log."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from eigendex_ros.text import table
+from eigendex_ros.text import printable, table
 from eigendex_ros.trials.log.reader import TrialLog, find_logs, read_log
 from eigendex_ros.trials.log.records import Records
+from eigendex_ros.trials.log.schema import Header
 from eigendex_ros.trials.referee import Outcome
+from eigendex_ros.trials.study.folder import StudyFolder, study_beside
+from eigendex_ros.trials.study.notes import read_notes
 from eigendex_ros.trials.task import ToolTask
 
 
@@ -29,6 +33,11 @@ class TrialScore:
     duration_s: float
     reached: int
     waypoints: int | None  # None in cube trials.
+    interrupted: bool = False  # The run ended before the trial did.
+    set_aside: str = ""  # Why no mean includes it.
+    counts_as_zero: bool = False  # By its study's plan.
+    notes: tuple[str, ...] = ()
+    rescored: str = ""  # The rule that differs from the one under which it ran.
 
     @property
     def metric(self) -> str:
@@ -36,6 +45,8 @@ class TrialScore:
 
     @property
     def value(self) -> float:
+        if self.counts_as_zero:
+            return 0
         return self.reached / self.waypoints if self.waypoints else self.reached
 
     def as_json(self) -> dict[str, Any]:
@@ -67,6 +78,7 @@ def score_log(log: TrialLog) -> TrialScore:
         duration_s=float(records["time_s"][-1]) if records else 0.0,
         reached=int(records["reached"][-1]) if records else 0,
         waypoints=len(header.task.trajectory.goals) if isinstance(header.task, ToolTask) else None,
+        interrupted=end is None or end.interrupted,
     )
 
 
@@ -77,15 +89,47 @@ def _gap(node: str, records: Records, expected: int | None) -> str:
     return f"the {node}'s records have a gap"
 
 
-def score_paths(paths: Iterable[Path]) -> list[TrialScore]:
-    """One score a trial: of a log and its copies, the longest counts."""
-    scores: dict[str, TrialScore] = {}
-    for path in find_logs(paths):
-        score = score_log(read_log(path))
-        other = scores.get(score.trial_id)
-        if other is None or _completeness(score) > _completeness(other):
-            scores[score.trial_id] = score
-    return list(scores.values())
+class Annotator:
+    """Adds what lies beside a log: its notes, its study's verdict, and a finished study's key."""
+
+    def __init__(self) -> None:
+        self._study = cache(lambda folder, study_id: study_beside(folder / "log", study_id))
+
+    def __call__(self, score: TrialScore, header: Header) -> TrialScore:
+        if header.study and (folder := self._study(score.log.parent, header.study.id)):
+            score = _by_plan(score, folder, header.study.slot)
+        notes = read_notes(score.log, score.trial_id)
+        voids = "; ".join(str(note) for note in notes if note.kind == "void")
+        remarks = tuple(str(note) for note in notes if note.kind == "note")
+        return replace(score, set_aside=voids or score.set_aside, notes=remarks)
+
+
+def _by_plan(score: TrialScore, folder: StudyFolder, slot: int) -> TrialScore:
+    ending = "incomplete" if score.interrupted else score.outcome
+    treatment = getattr(folder.study.design.outcomes, ending, "count")
+    if not folder.hidden:
+        policy = folder.policy_of(slot)
+        score = replace(score, policy=policy.name, policy_sha256=policy.sha256)
+    set_aside = f"the plan says `{ending}: repeat`" if treatment == "repeat" else ""
+    return replace(score, set_aside=set_aside, counts_as_zero=treatment == "zero")
+
+
+def score_paths(
+    paths: Iterable[Path], score: Callable[[TrialLog], TrialScore] = score_log
+) -> list[TrialScore]:
+    annotate, logs = Annotator(), map(read_log, find_logs(paths))
+    return keep_longest(annotate(score(log), log.header) for log in logs)
+
+
+def keep_longest(scores: Iterable[TrialScore]) -> list[TrialScore]:
+    """One score a trial: of a log and its copies, the longest counts, and a void on any holds."""
+    kept: dict[str, TrialScore] = {}
+    for score in scores:
+        other = kept.get(score.trial_id, score)
+        longest = max(other, score, key=_completeness)
+        voids = [s.set_aside for s in (other, score) if s.set_aside.startswith("voided")]
+        kept[score.trial_id] = replace(longest, set_aside=voids[0]) if voids else longest
+    return list(kept.values())
 
 
 def _completeness(score: TrialScore) -> tuple[float, bool]:
@@ -93,14 +137,16 @@ def _completeness(score: TrialScore) -> tuple[float, bool]:
 
 
 def summarize(scores: Sequence[TrialScore]) -> dict[str, Any]:
-    """Every trial counts with what it reached, however it ended. Unlike metrics have no mean."""
+    """A trial counts however it ended, unless it is set aside. Unlike metrics have no mean."""
+    counted = [score for score in scores if not score.set_aside]
     groups: dict[tuple[str, str, str], list[TrialScore]] = {}
-    for score in scores:
+    for score in counted:
         groups.setdefault((score.task, score.policy_sha256, score.metric), []).append(score)
-    one_metric = len({score.metric for score in scores}) == 1
+    one_metric = len({score.metric for score in counted}) == 1
     return {
         "trials": [score.as_json() for score in scores],
-        "mean": fmean(score.value for score in scores) if one_metric else None,
+        "mean": fmean(score.value for score in counted) if one_metric else None,
+        "rescored": next((score.rescored for score in scores if score.rescored), None),
         "groups": [
             {
                 "task": task,
@@ -136,6 +182,11 @@ def format_scores(scores: Sequence[TrialScore]) -> str:
     ]
     lines = [table(("Task", "Seed", "Outcome", "Score", "Time", "Log"), rows), ""]
     lines += [f"{s.log.name}: {s.outcome}: {s.reason}" for s in scores if s.outcome == "fault"]
+    lines += [f"{s.log.name}: not counted: {s.set_aside}" for s in scores if s.set_aside]
+    lines += [f"{s.log.name}: counts as zero, by the plan" for s in scores if s.counts_as_zero]
+    lines += [f"{s.log.name}: note: {note}" for s in scores for note in s.notes]
+    lines += sorted({f"Re-scored with {s.rescored}." for s in scores if s.rescored})
+    lines[2:] = map(printable, lines[2:])
     means = [
         (
             group["task"],

@@ -40,6 +40,7 @@ def replay(
                 "same_policy": result.same_policy,
                 "first_difference_s": float(differing_s[0]) if len(differing_s) else None,
                 "joints": joints,
+                "moments": result.moments(),
             }
         )
     else:
@@ -48,5 +49,9 @@ def replay(
             print(f"{len(differing_s)} steps differ, the first at {differing_s[0]:.2f} s.")
             rows = [[v if k == "joint" else f"{v:.4g}" for k, v in j.items()] for j in joints[:10]]
             print_table(("Joint", "Largest, rad", "At, s", "Mean, rad"), rows)
+            rows = [
+                [v if k == "joint" else f"{v:.4g}" for k, v in m.items()] for m in result.moments()
+            ]
+            print_table(("Second", "Worst joint", "Largest, rad", "Mean of all joints, rad"), rows)
     if result.same_policy and worst_rad > TOLERANCE_RAD:
         raise Fault(f"the log's own policy does not reproduce it to {TOLERANCE_RAD:g} rad")

@@ -5,15 +5,17 @@ import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from rosbags.serde import SerdeError
 
 from eigendex_ros.config import validate
 from eigendex_ros.errors import InputError, one_line
+from eigendex_ros.trials.log.ends import scan_ends
 from eigendex_ros.trials.log.messages import EVENTS, POLICY_RECORD, REFEREE_RECORD, Topic
 from eigendex_ros.trials.log.records import Records, decode_records
 from eigendex_ros.trials.log.scan import Scan, scan
-from eigendex_ros.trials.log.schema import HEADER_NAME, Event, Header
+from eigendex_ros.trials.log.schema import HEADER_NAME, SUMMARY_NAME, Event, Header
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,19 @@ def read_log(path: Path, topics: Iterable[Topic] = ()) -> TrialLog:
     return TrialLog(path, header, events, referee, policy, raw)
 
 
+def read_ends(path: Path) -> tuple[Header, dict[str, Any]]:
+    """The header, and the closing summary if there is one, without reading what lies between."""
+    try:
+        raw = scan_ends(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    try:
+        summary = dict(json.loads(raw.metadata[SUMMARY_NAME]["json"]))
+    except (KeyError, ValueError, TypeError, RecursionError):
+        summary = {}
+    return read_header(path, raw), summary
+
+
 def read_header(path: Path, raw: Scan) -> Header:
     try:
         document = json.loads(raw.metadata[HEADER_NAME]["json"])
@@ -55,17 +70,20 @@ def read_header(path: Path, raw: Scan) -> Header:
     return validate(Header, document, str(path))
 
 
+def logs_under(folder: Path) -> list[Path]:
+    """Names with a leading dot are drafts, or a file manager's side files."""
+    return sorted(folder.rglob("[!.]*.[mM][cC][aA][pP]"))
+
+
 def find_logs(paths: Iterable[Path]) -> list[Path]:
     """The files themselves, and the logs anywhere under the folders; each once."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        logs = [path]
-        if path.is_dir():  # Names with a leading dot are drafts, or a file manager's side files.
-            logs = sorted(path.rglob("[!.]*.[mM][cC][aA][pP]"))
-            if not logs:
-                raise InputError(f"{path}: no .mcap logs in this folder")
+        logs = logs_under(path) if path.is_dir() else [path]
+        if not logs:
+            raise InputError(f"{path}: no .mcap logs in this folder")
         for log in logs:
             found.setdefault(log.resolve(), log)
     return list(found.values())

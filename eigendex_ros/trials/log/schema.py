@@ -1,7 +1,6 @@
 """What a log holds besides its topics: the header and the events."""
 
 import platform
-from datetime import datetime, timezone
 from importlib.metadata import version
 
 from pydantic import ConfigDict, Field, JsonValue
@@ -9,27 +8,22 @@ from pydantic import ConfigDict, Field, JsonValue
 from eigendex_ros import __version__
 from eigendex_ros.config import Settings
 from eigendex_ros.trials.log.messages import EVENTS
-from eigendex_ros.trials.plan import AnyTask, Plan, Trial
+from eigendex_ros.trials.plan import HIDDEN, AnyTask, Plan, PolicyName, StudyTag, Trial, utc_now
 from eigendex_ros.trials.referee import Outcome
 
 HEADER_NAME, SUMMARY_NAME = "eigendex_ros.header", "eigendex_ros.summary"
-
-
-class PolicyName(Settings):
-    name: str
-    sha256: str = Field(pattern="^[0-9a-f]{64}$")
-    contract: str
 
 
 class Header(Settings):
     """The trial's resolved configuration."""
 
     format_version: int = 1
-    trial_id: str
+    trial_id: str = Field(pattern=r"^\w[\w.-]*$")  # It names the folder of the trial's notes.
     created_at: str
     task: AnyTask
     seed: int
-    policy: PolicyName
+    policy: PolicyName  # HIDDEN in a blinded study.
+    study: StudyTag | None = None
     joint_names: tuple[str, ...]  # The order of the records' joints.
     rate_hz: float
     kp: tuple[float | None, ...]
@@ -42,17 +36,19 @@ class Header(Settings):
 def make_header(plan: Plan, trial: Trial) -> Header:
     contract, policy = trial.contract, trial.policy
     libraries = {name: version(name) for name in ("mujoco", "numpy", "onnxruntime")}
+    name = PolicyName(name=policy.name, sha256=policy.sha256, contract=contract.name)
     return Header(
         trial_id=trial.id,
-        created_at=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        created_at=utc_now(),
         task=trial.task,
         seed=trial.seed,
-        policy=PolicyName(name=policy.name, sha256=policy.sha256, contract=contract.name),
+        policy=HIDDEN if trial.study and trial.study.blind else name,
+        study=trial.study,
         joint_names=contract.joint_names,
         rate_hz=contract.rate_hz,
         kp=tuple(joint.kp for joint in contract.joints.values()),
         kd=tuple(joint.kd for joint in contract.joints.values()),
-        arguments=plan.arguments.model_dump(mode="json"),
+        arguments=plan.arguments.model_dump(mode="json", exclude={"experiment"}),
         rig=plan.rig,
         software={"eigendex_ros": __version__, "python": platform.python_version(), **libraries},
     )

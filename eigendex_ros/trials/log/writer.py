@@ -1,5 +1,6 @@
 """Writes one trial's log, so that a crash loses only what came after the last flush."""
 
+import fcntl
 import json
 import os
 from collections.abc import Iterator
@@ -12,10 +13,11 @@ from mcap.writer import Writer
 
 from eigendex_ros import __version__
 from eigendex_ros.errors import Fault
-from eigendex_ros.trials.log.messages import STORE, Topic
+from eigendex_ros.trials.log.messages import DIAGNOSTICS, STORE, Topic
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.schema import HEADER_NAME, SUMMARY_NAME, Header
 from eigendex_ros.trials.score import TrialScore, score_log
+from eigendex_ros.trials.study.logged import closing_summary
 
 
 @cache
@@ -38,6 +40,7 @@ class LogWriter:
         with self._disk():
             self._file = draft.open("xb")
             try:
+                fcntl.flock(self._file, fcntl.LOCK_EX)  # A study resumes only once this is closed.
                 self._mcap = Writer(self._file)
                 self._mcap.start(profile="ros2", library=f"eigendex_ros {__version__}")
                 self._mcap.add_metadata(HEADER_NAME, {"json": header.model_dump_json()})
@@ -69,8 +72,9 @@ class LogWriter:
         """Scores what really reached the file, and ends the file with that summary."""
         with self._disk():
             self._mcap.flush()
-            score = score_log(read_log(self.path))
-            summary = {key: value for key, value in score.as_json().items() if key != "log"}
+            log = read_log(self.path, [DIAGNOSTICS])
+            score = score_log(log)
+            summary = closing_summary(score, log)
             self._mcap.add_metadata(SUMMARY_NAME, {"json": json.dumps(summary)})
             self._mcap.finish()
             self._file.flush()

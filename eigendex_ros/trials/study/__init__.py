@@ -1,0 +1,1 @@
+"""Studies: blinded experiments, statistics, tables and the report."""
