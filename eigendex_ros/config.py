@@ -56,7 +56,7 @@ class Settings(BaseModel):
 
 def check_version(version: object, newest: int) -> None:
     """Raises InputError unless this release reads `version`."""
-    if version not in range(1, newest + 1):
+    if str(version) not in map(str, range(1, newest + 1)):
         raise InputError(
             f"format version {version} cannot be read by this release, which reads up to "
             f"{newest}; upgrade eigendex_ros"
@@ -181,6 +181,13 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def _construct_int(loader: _Loader, node: yaml.ScalarNode) -> int | str:
+    # YAML 1.1 reads 0123 as octal and 1:30 as 90. As text, a serial number keeps its zeros.
+    text = str(node.value)
+    return text if re.match(r"[-+]?0\d|.*:", text) else loader.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _construct_int)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
 )

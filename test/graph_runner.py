@@ -13,7 +13,7 @@ from contextlib import suppress
 import psutil
 from cli_runner import COMMAND
 
-from eigendex_ros.nodes.dds import loopback_environment
+from eigendex_ros.nodes.dds import dds_environment
 from eigendex_ros.trials.score import score_paths
 
 _CALL = """
@@ -33,7 +33,7 @@ def ros_script(source: str, *words: str) -> str:
     """Runs another ROS program on this machine, and returns what it printed."""
     result = subprocess.run(
         [sys.executable, "-c", source, *words],
-        env=os.environ | loopback_environment(),
+        env=os.environ | dds_environment(),
         capture_output=True,
         text=True,
         timeout=90,
@@ -45,7 +45,7 @@ def ros_script(source: str, *words: str) -> str:
 class Run:
     """A context manager, which kills whatever the test leaves running."""
 
-    def __init__(self, graph, log_dir, *words, **options):
+    def __init__(self, graph, log_dir, *words, before=lambda: None):
         self.log_dir, self.output, self._lines = log_dir, "", queue.Queue()
         self.process = subprocess.Popen(
             [*COMMAND, "run", graph, f"log_dir:={log_dir}", *map(str, words)],
@@ -53,8 +53,7 @@ class Run:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            start_new_session=True,
-            **options,
+            preexec_fn=lambda: (os.setpgrp(), before()),
         )
         threading.Thread(target=self._read, daemon=True).start()
 

@@ -21,6 +21,7 @@ from eigendex_ros.hardware.settings import (
 from eigendex_ros.hardware.setups import arm_joints
 from eigendex_ros.hardware.sharpa import Sharpa
 from eigendex_ros.hardware.topics import Publish, TopicDevice
+from eigendex_ros.perception.calibration.joint_offsets import load_joint_offsets
 
 
 def make_driver(
@@ -33,7 +34,7 @@ def make_driver(
 ) -> Driver:
     """Opens nothing yet. With `emulator_dir`, the rig's own ports are never used.
 
-    If the device names a `joint_offsets` file, the caller loads it and passes `offsets_rad`.
+    `offsets_rad` replaces the rig's own joint offsets.
     """
     joints = rig.joint_names(name)
     settings: DeviceSettings = rig.devices[name]
@@ -66,6 +67,14 @@ def make_driver(
         dry_run=dry_run,
     )
     if offsets_rad is None:
-        assert not settings.joint_offsets, "the caller loads the joint_offsets file"
-        offsets_rad = np.array([settings.offsets_rad.get(joint, 0.0) for joint in joints])
+        offsets_rad = joint_offsets_rad(rig, name)
     return Driver(name, device, guard, address, offsets_rad)
+
+
+def joint_offsets_rad(rig: Rig, device: str) -> np.ndarray:
+    """Each joint's reported angle minus its true one, from the rig or the file that it names."""
+    settings, joints = rig.devices[device], rig.joint_names(device)
+    if settings.joint_offsets:
+        serial = settings.serial if isinstance(settings, SharpaSettings) else None
+        return load_joint_offsets(settings.joint_offsets).ordered(joints, serial)
+    return np.array([settings.offsets_rad.get(joint, 0.0) for joint in joints])

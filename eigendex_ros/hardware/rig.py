@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from eigendex_ros.config import Settings, find, load
+from eigendex_ros.config import Settings, UserPath, find, load
 from eigendex_ros.errors import unknown
 from eigendex_ros.hardware.limits import GuardSettings, Limits
 from eigendex_ros.hardware.settings import DRIVERS, AnyDevice, TopicSettings
 from eigendex_ros.hardware.setups import ARMS, Placement, arm_joints
+from eigendex_ros.perception.camera import CameraSettings, ExternalPoseSettings
 from eigendex_ros.robot import load_robot
 from eigendex_ros.shapes import Box
 
@@ -41,9 +42,9 @@ class Rig(Settings):
     limits: GuardSettings = GuardSettings()
     input_age: InputAge = InputAge()
     hosts: tuple[str, ...] = ()  # Other machines that DDS may reach.
-    # Perception checks these two, and resolves their paths against `path`.
-    cameras: tuple[dict[str, Any], ...] = ()
-    external_pose: dict[str, Any] | None = None
+    cameras: tuple[CameraSettings, ...] = Field(default=(), max_length=8)
+    markers: UserPath | None = None  # The cube's AprilCube config.json.
+    external_pose: ExternalPoseSettings | None = None
     _path: Path = PrivateAttr(default=Path())
 
     @property

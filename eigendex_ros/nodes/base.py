@@ -13,22 +13,21 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from eigendex_ros.nodes import qos
+from eigendex_ros.nodes.graph import Job
 from eigendex_ros.nodes.protocol import Status, decode_statuses
 from eigendex_ros.trials.log.messages import DIAGNOSTICS, Topic
-from eigendex_ros.trials.plan import Plan
 
 HEARTBEAT_S = 0.5
 SILENCE_S = 5.0
 SILENCE_WHILE_STOPPING_S = 2.0  # A launcher kills whatever is left soon after its signal.
-START_UP_S = 60.0
+START_UP_S = 120.0  # The trackers are compiled on their first run.
 _POLL_S = 0.05  # Signals are seen between waits.
 
 
 @dataclass(frozen=True)
 class Launch:
     name: str
-    plan: Plan
-    launcher_pid: int
+    job: Job
     stop: threading.Event  # Set by SIGINT, SIGTERM or SIGHUP.
 
 
@@ -40,7 +39,11 @@ def message_class(type_name: str) -> Any:
 class GraphNode(Node):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch.name, enable_rosout=False, start_parameter_services=False)
-        self.launch, self.plan = launch, launch.plan
+        self.launch, self.plan = launch, launch.job.plan
+        self.lockstep = self.plan.rig is None
+        # For the streams of a trial: in lockstep none may be lost, and otherwise the newest wins.
+        self.stream_out = qos.LOSSLESS if self.lockstep else qos.LIVE
+        self.stream_in = qos.LOSSLESS if self.lockstep else qos.SENSOR
         self.status = Status(launch.name)
         self.peers: dict[str, Status] = {}
         self._heard_s: dict[str, float] = {}
@@ -77,7 +80,13 @@ class GraphNode(Node):
 
     @property
     def orphaned(self) -> bool:
-        return os.getppid() != self.launch.launcher_pid
+        return os.getppid() != self.launch.job.launcher_pid
+
+    @property
+    def everyone_started(self) -> bool:
+        return all(
+            name in self.peers for name in (self.launch.job.leader, *self.launch.job.followers)
+        )
 
     def silence(self, peer: str) -> str:
         """Why `peer` must be given up, or nothing."""

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from rclpy.duration import Duration
 
 from eigendex_ros.errors import Fault
+from eigendex_ros.hardware.device import Check
 from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import GraphNode, Launch, message_class
-from eigendex_ros.nodes.graph import node_names
 from eigendex_ros.nodes.protocol import STAGE, Phase, Stage
 
 
@@ -23,11 +23,13 @@ class Conductor(GraphNode):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.stage = Stage()
-        self.followers = [name for name in node_names(self.plan) if name != launch.name]
+        self.followers = launch.job.followers
         self._stages = self.create_publisher(message_class(STAGE.type), STAGE.name, qos.LATCHED)
 
     def announce(self, phase: Phase, **changes: int) -> None:
-        self.stage = self.stage.model_copy(update={"phase": phase, **changes})
+        self.stage = self.stage.model_copy(
+            update={"phase": phase, "serial": self.stage.serial + 1, **changes}
+        )
         self.status.stage = self.stage.key
         self._stages.publish(self.stage.encode())
 
@@ -36,7 +38,18 @@ class Conductor(GraphNode):
         self._stages.wait_for_all_acked(Duration(seconds=1))
 
     def acknowledged(self, name: str) -> bool:
+        return self._in_step(name) and self.peers[name].done
+
+    def _in_step(self, name: str) -> bool:
         return name in self.peers and self.peers[name].stage == self.stage.key
+
+    def checks(self, names: Iterable[str]) -> list[Check]:
+        peers = (self.peers[name] for name in names if name in self.peers)
+        return [Check(**check) for peer in peers for check in peer.values.get("checks", ())]
+
+    def failed_checks(self, names: Iterable[str] | None = None) -> str:
+        failed = (check for check in self.checks(names or self.followers) if not check.ok)
+        return "; ".join(f"{check.name}: {check.detail}" for check in failed)
 
     def wait_for(self, done: Callable[[], object]) -> None:
         """Raises as `check` does."""
@@ -56,9 +69,9 @@ class Conductor(GraphNode):
             raise Fault(problem)
         if self.status.stopping or any(peer.stopping for peer in self.peers.values()):
             raise Interrupted
-        if self.stage.phase in ("preparing", "running"):
+        if self.stage.phase not in ("starting", "waiting", "ended"):
             for name in self.followers:
-                if self.peers[name].fault:
+                if self._in_step(name) and self.peers[name].fault:
                     raise TrialFault(f"{name}: {self.peers[name].fault}")
 
     def problem(self, names: Iterable[str]) -> str:

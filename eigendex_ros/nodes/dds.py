@@ -1,22 +1,25 @@
-"""The environment that keeps a node's DDS traffic on this machine."""
+"""The environment that keeps DDS on this machine, or among the hosts that a rig names."""
 
 import os
+from collections.abc import Sequence
 
 from eigendex_ros.config import ASSETS
 
+_FAST_DDS = "rmw_fastrtps_cpp"
 
-def loopback_environment() -> dict[str, str]:
+
+def dds_environment(hosts: Sequence[str] = ()) -> dict[str, str]:
     """Variables to set on top of the current ones. The domain stays the user's, for RViz."""
-    local = {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
-    if "fastrtps" in (os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp"):
+    rmw = os.environ.get("RMW_IMPLEMENTATION") or _FAST_DDS
+    peers = {"ROS_STATIC_PEERS": ";".join(hosts), "ROS_DISCOVERY_SERVER": ""}
+    if rmw == _FAST_DDS and not hosts:
         profile = str(ASSETS / "config" / "dds-loopback.xml")
-        # Fast DDS 3, in Kilted and later, renamed the variable.
-        return local | {
-            "RMW_IMPLEMENTATION": os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp",
+        return peers | {
+            "RMW_IMPLEMENTATION": rmw,
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
             "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
-            "FASTDDS_DEFAULT_PROFILES_FILE": profile,
+            "FASTDDS_DEFAULT_PROFILES_FILE": profile,  # Its name from Kilted on.
         }
-    if os.environ.get("ROS_DISTRO") == "humble":
-        return local | {"ROS_LOCALHOST_ONLY": "1"}
-    return local | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    if os.environ.get("ROS_DISTRO") == "humble":  # It has no list of peers.
+        return peers | {"ROS_LOCALHOST_ONLY": "0" if hosts else "1"}
+    return peers | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}

@@ -1,9 +1,11 @@
 """A node that follows the referee's stages."""
 
+from dataclasses import asdict
+
 from eigendex_ros.errors import EigendexError, Fault
+from eigendex_ros.hardware.device import Check
 from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import GraphNode, Launch
-from eigendex_ros.nodes.graph import REFEREE
 from eigendex_ros.nodes.protocol import STAGE, Stage
 from eigendex_ros.trials.plan import Trial
 
@@ -38,25 +40,34 @@ class Follower(GraphNode):
     def leave(self, reason: str) -> None:
         """Called last, on every way out. `reason` is empty if the run ended in order."""
 
+    def show_checks(self, *checks: Check) -> None:
+        """They go out with the status, until a trial runs."""
+        self.status.values["checks"] = [asdict(check) for check in checks]
+
     def fail(self, error: EigendexError) -> None:
-        self.status.fault = self.status.fault or str(error)
-        self.report()
+        if not self.status.fault:
+            self.status.fault = str(error)
+            self.report()
 
     def run(self) -> int:
-        reason = f"the {self.launch.name} node failed"
+        reason, wait_s = f"the {self.launch.name} node failed", 0.0
         try:
             while self.stage.phase != "finished":
-                if silence := self.silence(REFEREE):
+                if silence := self.silence(self.launch.job.leader):
                     if self.status.stopping and not self.stage.trial:
                         break  # Stopped during start-up.
                     reason = silence
                     raise Fault(silence)
                 try:
-                    wait_s = self.poll()
-                    if self.status.stage != self.stage.key and self.ready():
-                        self.status.stage = self.stage.key
-                        self.report()
                     self.spin(wait_s)
+                    wait_s = 1.0  # In case `poll` raises.
+                    wait_s = self.poll()
+                except EigendexError as error:
+                    self.fail(error)
+                try:
+                    if not self.status.done and self.ready():
+                        self.status.done = True
+                        self.report()
                 except EigendexError as error:
                     self.fail(error)
             reason = ""
@@ -66,6 +77,9 @@ class Follower(GraphNode):
 
     def _on_stage(self, data: bytes) -> None:
         self.stage = Stage.decode(data)
-        if self.stage.phase == "waiting" and not self.status.fatal:
-            self.status.fault = ""
+        self.status.stage, self.status.done = self.stage.key, False
+        if self.stage.phase not in ("running", "ended") and not self.status.fatal:
+            self.status.fault = ""  # A cause that persists is reported again.
+        if self.stage.phase == "running":
+            self.status.values.pop("checks", None)
         self.enter()

@@ -3,7 +3,6 @@
 ROS is started only for a camera or a device that speaks it.
 """
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -13,19 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from eigendex_ros.config import validate
-from eigendex_ros.errors import Fault, InputError, one_line, unknown
+from eigendex_ros.errors import Fault, InputError, unknown
 from eigendex_ros.hardware.device import Reading
-from eigendex_ros.hardware.factory import make_driver
+from eigendex_ros.hardware.factory import joint_offsets_rad, make_driver
 from eigendex_ros.hardware.loop import DriverLoop
 from eigendex_ros.hardware.rig import Rig
 from eigendex_ros.hardware.settings import TopicSettings
 from eigendex_ros.hardware.setups import arm_joints
 from eigendex_ros.hardware.sharpa import preload_libfmt
 from eigendex_ros.hardware.topics import TopicDevice
-from eigendex_ros.nodes.dds import loopback_environment
+from eigendex_ros.nodes.supervisor import require_ros
 from eigendex_ros.perception.calibration.files import load_intrinsics
-from eigendex_ros.perception.calibration.joint_offsets import load_joint_offsets
 from eigendex_ros.perception.camera import CameraSettings, Frame, Intrinsics
 from eigendex_ros.perception.images import decode_color, intrinsics_from_info
 from eigendex_ros.samples import JointSample
@@ -43,7 +40,7 @@ class LiveCamera:
 
 def camera_settings(rig: Rig, name: str | None) -> CameraSettings:
     """The named camera, or the rig's only one."""
-    found = [validate(CameraSettings, camera, rig.path) for camera in rig.cameras]
+    found = rig.cameras
     cameras = {camera.name: camera for camera in found}
     if name is None and len(found) != 1:
         hint = f"choose one of {', '.join(cameras)} with --camera" if found else "expected one"
@@ -95,7 +92,9 @@ class Listener(ExitStack):
             preload_libfmt()
         readers = [self._device(name) for name in devices]
         found = sum(map(rig.joint_names, devices), ())
-        offsets_rad = 0.0 if raw else np.concatenate([self._offsets_rad(name) for name in devices])
+        offsets_rad = (
+            0.0 if raw else np.concatenate([joint_offsets_rad(rig, name) for name in devices])
+        )
 
         def read() -> JointSample | None:
             readings = [reading for reader in readers if (reading := reader())]
@@ -108,12 +107,6 @@ class Listener(ExitStack):
 
         return read
 
-    def _offsets_rad(self, device: str) -> np.ndarray:
-        settings, names = self._rig.devices[device], self._rig.joint_names(device)
-        if settings.joint_offsets:
-            return load_joint_offsets(settings.joint_offsets).ordered(names)
-        return np.array([settings.offsets_rad.get(name, 0.0) for name in names])
-
     def _device(self, name: str) -> Callable[[], Reading | None]:
         settings = self._rig.devices[name]
         if not isinstance(settings, TopicSettings):
@@ -122,7 +115,7 @@ class Listener(ExitStack):
             loop = self.enter_context(DriverLoop(driver))
             return lambda: loop.reading
         device = TopicDevice(settings, lambda *_: None, is_arm=False, max_age_s=np.inf)
-        newest = self._subscribe("JointState", settings.state_topic)
+        newest, silence = self._subscribe("JointState", settings.state_topic)
 
         def read() -> Reading | None:
             if message := newest():
@@ -130,71 +123,43 @@ class Listener(ExitStack):
                 device.on_joint_state(message.name, message.position, message.velocity, stamp_ns)
             return device.read(time.monotonic())
 
-        self._first(read, settings.state_topic, lambda: device.silence)
+        _first(read, lambda: device.silence if newest() else silence())
         return read
 
     def _ros_camera(self, settings: CameraSettings, with_lens: bool) -> LiveCamera:
-        newest, lens = self._subscribe("Image", settings.color_topic), None
+        (newest, silence), lens = self._subscribe("Image", settings.color_topic), None
 
         def read() -> Frame | None:
             message = newest()  # Stamped on arrival: only a still scene is sampled.
             return message and Frame(time.monotonic_ns(), decode_color(message))
 
-        self._first(read, settings.color_topic)
+        _first(read, silence)
         if with_lens:
-            topic = settings.info_topic
-            info = self._first(self._subscribe("CameraInfo", topic), topic)
+            info = _first(*self._subscribe("CameraInfo", settings.info_topic))
             lens = intrinsics_from_info(info, settings.is_rectified)
         return LiveCamera(read, settings.serial, lens)
 
-    def _subscribe(self, kind: str, topic: str) -> Callable[[], Any]:
-        """A function that gives the newest message not yet read, or None."""
+    def _subscribe(self, kind: str, topic: str) -> tuple[Callable[[], Any], Callable[[], str]]:
+        """Two functions: the newest message not yet read, or None; and why there is none."""
         node = self._node
+        from eigendex_ros.nodes.foreign import ForeignTopic
+
         unread: dict[str, Any] = {}
-
-        from sensor_msgs import msg
-
-        from eigendex_ros.nodes.qos import SENSOR
-
-        node.create_subscription(getattr(msg, kind), topic, lambda m: unread.update(new=m), SENSOR)
-
-        def newest() -> Any:
-            # Messages wait while the operator thinks, so work through every queue.
-            for _ in range(SENSOR.depth * len(list(node.subscriptions)) + 1):
-                node.executor.spin_once(timeout_sec=0)
-            return unread.pop("new", None)
-
-        return newest
-
-    def _first(self, read: Callable[[], Any], topic: str, why: Callable[[], str] = str) -> Any:
-        deadline_s = time.monotonic() + FIRST_MESSAGE_S
-        while (value := read()) is None:
-            if time.monotonic() > deadline_s:
-                if self._node.count_publishers(topic):
-                    raise Fault(f"{topic} has a publisher, but no usable data arrives. {why()}")
-                raise Fault(f"nothing publishes {topic}; is its driver up, in this ROS domain?")
-            time.sleep(_POLL_S)
-        return value
+        heard = ForeignTopic(node, f"sensor_msgs/msg/{kind}", topic, lambda m: unread.update(new=m))
+        return lambda: unread.pop("new", None), heard.silence
 
     @cached_property
     def _node(self) -> Any:
-        if not self._rig.hosts:
-            os.environ.update(loopback_environment())
-        try:
-            import rclpy
-            from rclpy.executors import SingleThreadedExecutor
-        except ImportError as error:
-            raise Fault(f"this rig's topics need ROS 2: {one_line(error)}") from None
-        context = rclpy.Context()
-        context.init()
-        self.callback(context.try_shutdown)
-        node = rclpy.create_node(
-            "eigendex_calibrate",
-            context=context,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
-        self.callback(node.destroy_node)
-        self._executor = SingleThreadedExecutor(context=context)  # The node holds it only weakly.
-        self._executor.add_node(node)
-        return node
+        require_ros()
+        from eigendex_ros.nodes.standalone import spinning_node
+
+        return self.enter_context(spinning_node("eigendex_calibrate", hosts=self._rig.hosts))
+
+
+def _first(read: Callable[[], Any], silence: Callable[[], str]) -> Any:
+    deadline_s = time.monotonic() + FIRST_MESSAGE_S
+    while (value := read()) is None:
+        if time.monotonic() > deadline_s:
+            raise Fault(silence())
+        time.sleep(_POLL_S)
+    return value

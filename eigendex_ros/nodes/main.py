@@ -1,7 +1,9 @@
-"""One node's process: `python -m eigendex_ros.nodes.main NAME PLAN_FILE LAUNCHER_PID`."""
+"""One node's process: `python -m eigendex_ros.nodes.main NAME JOB_FILE`."""
 
 import gc
 import importlib
+import os
+import shutil
 import signal
 import sys
 import threading
@@ -17,24 +19,29 @@ def main() -> int:
         signal.signal(each, lambda *_: stop.set())
     gc.disable()  # Start-up makes little garbage, and looking for it takes a tenth of the time.
 
+    name = sys.argv[1]
+    role = name.partition("_")[0]
+    if role == "driver":
+        from eigendex_ros.hardware.sharpa import preload_libfmt
+
+        preload_libfmt()
+
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
     from eigendex_ros.errors import EigendexError
     from eigendex_ros.nodes.base import Launch
-    from eigendex_ros.trials.plan import Plan
+    from eigendex_ros.nodes.graph import Job
 
-    name, plan_file, launcher_pid = sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])
     try:
-        plan = Plan.model_validate_json(plan_file.read_bytes())
+        job = Job.model_validate_json(Path(sys.argv[2]).read_bytes())
     except FileNotFoundError:
         return 0  # The run ended before this node had started.
     # A node must go on talking after a signal, until the trial's log is closed.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        role = name.partition("_")[0]
         module = importlib.import_module(f"eigendex_ros.nodes.{role}_node")
-        node = getattr(module, f"{role.capitalize()}Node")(Launch(name, plan, launcher_pid, stop))
+        node = getattr(module, f"{role.capitalize()}Node")(Launch(name, job, stop))
         gc.freeze()  # Keeps later collections short, and so out of the control loop's way.
         gc.enable()
         try:
@@ -42,10 +49,12 @@ def main() -> int:
         finally:
             node.destroy_node()
     except EigendexError as error:
-        print(f"eigendex: {name}: {error}", file=sys.stderr)
+        who = "" if name == job.leader else f"{name}: "
+        print(f"eigendex: {who}{error}", file=sys.stderr)
         return error.exit_status
     finally:
-        plan_file.unlink(missing_ok=True)  # A killed launcher cannot.
+        if os.getppid() != job.launcher_pid:  # A killed launcher cannot tidy up.
+            shutil.rmtree(job.folder, ignore_errors=True)
         rclpy.shutdown()
 
 

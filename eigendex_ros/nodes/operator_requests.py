@@ -1,36 +1,89 @@
-"""The operator's requests, which arrive as services."""
+"""The operator's requests, by key or by service. The console calls the services."""
 
+import time
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from std_srvs.srv import Trigger
 
 from eigendex_ros.nodes.conductor import Conductor
+from eigendex_ros.nodes.keyboard import Keyboard
+from eigendex_ros.nodes.terminal import Terminal
 
-# The phases in which each request makes sense.
-_PHASES = {"start": ("waiting",), "stop": ("preparing", "running")}
+KEYS = {
+    "start": "s",
+    "stop": " ",
+    "home": "h",
+    "release": "r",
+    "rearm": "a",
+    "dropped": "d",
+    "tracker_failed": "t",
+    "quit": "q",
+}
+_KEYS_EVERY_S = 0.02
 
 
 class Operator:
-    def __init__(self, node: Conductor) -> None:
-        self._node = node
-        self._asked: set[str] = set()
-        for request in _PHASES:
+    """A request is taken only while it is on offer, and never kept for later. Stop always is."""
+
+    def __init__(self, node: Conductor, terminal: Terminal) -> None:
+        self._node, self._terminal = node, terminal
+        self._keyboard = None if node.plan.arguments.autostart else Keyboard()
+        self._offered: Sequence[str] = ()
+        self._request: str | None = None
+        self._keys_at_s = 0.0
+        for request in KEYS:
             node.create_service(Trigger, f"trial/{request}", partial(self._serve, request))
 
-    def how_to_start(self) -> str:
-        service = f"{self._node.get_namespace()}/trial/start"
-        return f"Start it with: ros2 service call {service} std_srvs/srv/Trigger"
+    def ask(
+        self, prompt: str, requests: Sequence[str], outdated: Callable[[], bool] = bool
+    ) -> str | None:
+        """One of `requests`, or None once `outdated`. Raises as `Conductor.check` does."""
+        if self._keyboard and self._keyboard.present:
+            how = ", ".join(f"{KEYS[each]}: {each}" for each in requests) + "; space: stop"
+        else:
+            how = f"Services: {self._node.get_namespace()}/trial/{{{','.join(requests)}}}"
+        self._offer(prompt, requests)
+        self._terminal.say(f"{prompt} [{how}]")
+        self._node.wait_for(lambda: self._pending() in requests or outdated())
+        request = None if outdated() else self._request
+        self._offer("", ())
+        return request
 
-    def asked(self, request: str) -> bool:
-        return request in self._asked
+    def stopped(self) -> bool:
+        """Whether Stop has been pressed since the last question or `resume`."""
+        return self._pending() == "stop"
 
-    def forget(self) -> None:
-        self._asked.clear()
+    def resume(self) -> None:
+        self._request = None
+
+    def close(self) -> None:
+        if self._keyboard:
+            self._keyboard.close()
+
+    def _offer(self, prompt: str, requests: Sequence[str]) -> None:
+        self._offered, self._request = requests, None
+        self._node.status.values.update(prompt=prompt, requests=["stop", *requests])
+        self._node.report()
+
+    def _pending(self) -> str | None:
+        if self._keyboard and time.monotonic() >= self._keys_at_s:
+            self._keys_at_s = time.monotonic() + _KEYS_EVERY_S
+            keys = self._keyboard.read().lower()
+            for request, key in KEYS.items():
+                # Several at once are a paste or an arrow key, which must move nothing.
+                if keys == key or (request == "stop" and key in keys):
+                    self._take(request)
+        return self._request
+
+    def _take(self, request: str) -> bool:
+        taken = request == "stop" or request in self._offered
+        if taken:
+            self._request = request
+        return taken
 
     def _serve(self, request: str, _: Trigger.Request, reply: Trigger.Response) -> Trigger.Response:
-        stage = self._node.stage
-        reply.success = stage.phase in _PHASES[request]
-        reply.message = f"trial {stage.trial} was {stage.phase}"
-        if reply.success:
-            self._asked.add(request)
+        reply.success = self._take(request)
+        state = self._node.status.values.get("prompt") or f"the trial is {self._node.stage.phase}"
+        reply.message = "accepted" if reply.success else f"not now: {state}"
         return reply

@@ -7,5 +7,9 @@ LOSSLESS = QoSProfile(depth=2000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # Reliable but never replayed: an old command must not reach a device that has just started.
 LIVE = QoSProfile(depth=50)
+NEWEST = QoSProfile(depth=1)
+DEEP = QoSProfile(depth=2000)
 # A best-effort reader hears both kinds of publisher.
 SENSOR = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+# With no queue, a slow tracker cannot fall behind.
+FRAMES = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -1,6 +1,7 @@
 """Writes every topic of a trial to its log."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
@@ -21,8 +22,8 @@ _RECORDS = (messages.POLICY_RECORD, messages.REFEREE_RECORD)
 _STAMPED = (
     messages.JOINT_STATES,
     messages.JOINT_COMMANDS,
-    messages.OBJECT_POSE,
     messages.GOAL_POSE,
+    *messages.POSE_TOPICS,
 )
 
 
@@ -36,8 +37,11 @@ class RecorderNode(Follower):
         self.listen(messages.DIAGNOSTICS, qos.LIVE, partial(self._on_stamped, messages.DIAGNOSTICS))
         for topic in _RECORDS:
             self.listen(topic, qos.LOSSLESS, partial(self._on_record, topic))
+        streams = qos.LOSSLESS if self.lockstep else qos.DEEP
         for topic in _STAMPED:
-            self.listen(topic, qos.LOSSLESS, partial(self._on_stamped, topic))
+            self.listen(topic, streams, partial(self._on_stamped, topic))
+        truth = partial(self._on_stamped, messages.TRUTH, stamp_of=StampReader())
+        self.listen(messages.TRUTH, streams, truth)
 
     def enter(self) -> None:
         if self.stage.phase == "preparing":
@@ -105,6 +109,8 @@ class RecorderNode(Follower):
             self._counts[topic] += 1
             self._log.write(topic, stamp_ns, data)
 
-    def _on_stamped(self, topic: Topic, data: bytes) -> None:
-        if self._log and (stamp_ns := messages.header_stamp_ns(data)) >= self._since_ns:
+    def _on_stamped(
+        self, topic: Topic, data: bytes, stamp_of: Callable[[bytes], int] = messages.header_stamp_ns
+    ) -> None:
+        if self._log and (stamp_ns := stamp_of(data)) >= self._since_ns:
             self._log.write(topic, stamp_ns, data)

@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
-from launch.event_handlers import OnShutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from eigendex_ros.errors import Fault
@@ -40,19 +39,23 @@ def _help(name: str) -> str:
 
 def _actions(graph: Graph) -> list[Any]:
     statuses: dict[str, int] = {}
+    required = [node.name for node in graph.nodes if node.required]
 
     def on_exit(name: str) -> Any:
         def handle(event: Any, context: LaunchContext) -> list[Any]:
             statuses[name] = event.returncode
-            failed = [name for name, status in statuses.items() if status]
-            if failed and len(statuses) == len(graph.nodes):
-                # Only an exception makes `ros2 launch` exit with a status other than 0.
-                raise Fault(f"the run failed in the {failed[0]} node")
-            return [] if context.is_shutdown else [Shutdown(reason=f"the {name} node exited")]
+            if len(statuses) == len(graph.nodes):
+                graph.close()
+                if failed := [name for name in statuses if name in required and statuses[name]]:
+                    # Only an exception makes `ros2 launch` exit with a status other than 0.
+                    raise Fault(f"the run failed; see the {failed[0]} node's message above")
+            if context.is_shutdown or name not in required:
+                return []
+            return [Shutdown(reason=f"the {name} node exited")]
 
         return handle
 
-    nodes = [
+    return [
         Node(
             executable=sys.executable,
             arguments=node.arguments,
@@ -67,5 +70,3 @@ def _actions(graph: Graph) -> list[Any]:
         )
         for node in graph.nodes
     ]
-    tidy = OnShutdown(on_shutdown=lambda *_: graph.plan_file.unlink(missing_ok=True))
-    return [RegisterEventHandler(tidy), *nodes]

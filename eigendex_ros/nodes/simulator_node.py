@@ -24,6 +24,7 @@ class SimulatorNode(Follower):
         self._send_tick = self.sender(TICK, qos.LOSSLESS)
         self._send_joints = self.sender(messages.JOINT_STATES, qos.LOSSLESS)
         self._send_pose = self.sender(messages.OBJECT_POSE, qos.LOSSLESS)
+        self._send_truth = self.sender(messages.TRUTH, qos.LOSSLESS)
         self.listen(messages.JOINT_COMMANDS, qos.LOSSLESS, self._on_command)
 
     def enter(self) -> None:
@@ -51,11 +52,14 @@ class SimulatorNode(Follower):
         return max(self.stage.start_ns, recorder.values.get("saved_ns", 0) if recorder else 0)
 
     def _publish(self, stamp_ns: int) -> None:
-        joints, pose = self._simulation.read()
+        readout = self._simulation.read()
         self._send_clock(CLOCK.encode(clock=messages.time_of(stamp_ns)))
-        self._send_joints(messages.encode_joints(joints))
-        self._send_pose(messages.encode_pose(pose.stamp_ns, pose.pose))
-        pose_time = messages.time_of(pose.stamp_ns)
+        self._send_joints(messages.encode_joints(readout.joints))
+        if readout.pose:
+            self._send_pose(messages.encode_pose(readout.pose_ns, readout.pose.pose))
+        if readout.exposure:
+            self._send_truth(readout.exposure)
+        pose_time = messages.time_of(readout.pose_ns)
         self._send_tick(
             TICK.encode(header=messages.header(stamp_ns), time_ref=pose_time, source="")
         )
@@ -68,4 +72,8 @@ class SimulatorNode(Follower):
             self._sent_ns,
         ):
             self._awaiting_command = False
-            self._simulation.advance(command.ordered(self._simulation.world.joint_names).q_rad)
+            names = self._simulation.world.joint_names
+            try:
+                self._simulation.advance(command.ordered(names).q_rad if command.names else None)
+            finally:
+                self.status.values.update(self._simulation.guard_counts)

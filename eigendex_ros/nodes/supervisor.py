@@ -24,6 +24,7 @@ def run_graph(graph: Graph) -> int:
     stops: list[int] = []
     previous = {each: signal.signal(each, lambda n, _: stops.append(n)) for each in STOP_SIGNALS}
     running: dict[str, subprocess.Popen[bytes]] = {}
+    required = {node.name for node in graph.nodes if node.required}
     status, kill_at_s = 0, None
     try:
         for node in graph.nodes:
@@ -36,8 +37,9 @@ def run_graph(graph: Graph) -> int:
                     continue  # Stopped while Python was still starting.
                 if message := describe_exit(name, code):
                     print(f"eigendex: {message}", file=sys.stderr)
-                status = max(status, 2 if code == 2 else int(code != 0))
-            if kill_at_s is None and (stops or len(running) < len(graph.nodes)):
+                if name in required:
+                    status = max(status, 2 if code == 2 else int(code != 0))
+            if kill_at_s is None and (stops or required - running.keys()):
                 kill_at_s = time.monotonic() + GRACE_S
                 for process in running.values():
                     process.terminate()
@@ -45,10 +47,9 @@ def run_graph(graph: Graph) -> int:
         for process in running.values():
             process.kill()
             process.wait()
-        graph.plan_file.unlink(missing_ok=True)
         for each, handler in previous.items():
             signal.signal(each, handler)
-    return max(status, int(bool(running)))
+    return max(status, int(bool(required & running.keys())))
 
 
 def _start(graph: Graph, node: NodeSpec) -> "subprocess.Popen[bytes]":

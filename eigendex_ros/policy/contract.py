@@ -15,6 +15,11 @@ from eigendex_ros.robot import load_robot
 Formulation = Literal["joint_space", "eigendexplore", "eigen_space", "eigen_residual"]
 Activation = Literal["elu", "relu", "tanh", "selu", "swish"]
 _MAX_EXTENDS = 8
+_USUAL_PRESETS = {
+    "iiwa14-sharpa": "eigendexplore-sharpa",
+    "allegro": "eigendexplore-allegro",
+    "leap": "playground-leap",
+}
 
 
 class Joint(Settings):
@@ -153,6 +158,11 @@ def load_contract(name_or_path: str | Path) -> Contract:
     """A preset by name, or a contract file. Raises InputError."""
     path = find("contracts", name_or_path)
     return validate(Contract, _read_extended(path, _MAX_EXTENDS), path)
+
+
+def preset_for(robot: str) -> Contract:
+    """The robot's usual contract, for its servo gains and start pose when no policy is at hand."""
+    return load_contract(_USUAL_PRESETS[robot])
 
 
 def _read_extended(path: Path, depth: int) -> Any:

@@ -22,6 +22,7 @@ class Pipeline:
         self.grasp_box_m = np.zeros((batch, 3)) + np.asarray(grasp_box_m)
         self.previous_target_rad = np.tile(contract.start_rad, (batch, 1))
         self.previous_action = np.zeros((batch, self.action_rule.size))
+        self._previous_object_pose = np.full((batch, 7), np.nan)
         self._kinematics = Kinematics(load_robot(contract.robot), contract.joint_names)
         q_rad, pose = self.previous_target_rad, np.tile([0.0, 0, 0, 0, 0, 0, 1], (batch, 1))
         self.observer = Observer(contract, self.signals(q_rad, 0 * q_rad, pose, pose))
@@ -30,6 +31,7 @@ class Pipeline:
         """Starts an episode in `rows`; `q_rad` becomes their previous targets."""
         self.previous_target_rad[rows] = q_rad
         self.previous_action[rows] = 0
+        self._previous_object_pose[rows] = np.nan
         self.observer.reset(rows)
 
     def signals(
@@ -44,6 +46,7 @@ class Pipeline:
             qd_rad_s,
             object_pose,
             goal_pose,
+            np.where(np.isnan(self._previous_object_pose), object_pose, self._previous_object_pose),
             self.previous_target_rad,
             self.previous_action,
             self.grasp_box_m,
@@ -58,7 +61,9 @@ class Pipeline:
         goal_pose: np.ndarray,
     ) -> np.ndarray:
         """The observation, before `network_input` clips it."""
-        return self.observer.observe(self.signals(q_rad, qd_rad_s, object_pose, goal_pose))
+        signals = self.signals(q_rad, qd_rad_s, object_pose, goal_pose)
+        self._previous_object_pose[:] = object_pose
+        return self.observer.observe(signals)
 
     def network_input(self, observation: np.ndarray) -> np.ndarray:
         limit = self.contract.observation.clip

@@ -52,5 +52,9 @@ class World:
         return self.data.qvel[self._joints]
 
     @property
+    def external_torque_nm(self) -> np.ndarray:
+        return self.data.qfrc_constraint[self._joints]
+
+    @property
     def object_pose(self) -> np.ndarray:
         return np.concatenate([self.data.qpos[-7:-4], self.data.qpos[-4:][XYZW_FROM_WXYZ]])

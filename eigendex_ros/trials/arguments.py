@@ -26,16 +26,25 @@ class Arguments(SensorSettings):
         None, description="A DexToolBench JSON file; replaces the waypoints and the start pose."
     )
     hand: Literal["allegro", "leap"] = Field("allegro", description="allegro or leap.")
-    robot: Literal["sim"] = Field("sim", description="sim.")
+    robot: str = Field("sim", description="sim, a shipped rig's name, or a rig file.")
     policy: UserPath | None = Field(None, description="An exported policy.")
-    pose: Literal["truth"] = Field("truth", description="Where the object's pose comes from.")
+    pose: Literal["camera", "truth", "external"] = Field(
+        "camera", description="Where the object's pose comes from: camera, truth or external."
+    )
     trials: int = Field(1, ge=1, le=MAX_TRIALS, description="How many trials to run.")
     seed: int = Field(0, ge=0, description="The first trial's seed; each next trial adds one.")
     time_limit_s: PositiveFloat | None = Field(None, description="Replaces the task's limit.")
     tolerance_m: PositiveFloat | None = Field(None, description="Replaces the task's tolerance.")
     tolerance_rad: PositiveFloat | None = Field(None, description="Replaces the task's tolerance.")
     log_dir: UserPath = Field(Path("trials"), description="The folder for logs.")
-    autostart: bool = Field(True, description="If false, each trial waits to be started.")
+    autostart: bool = Field(
+        True, description="If false, each trial waits for the operator, as on any real rig."
+    )
+    record_frames: bool = Field(False, description="Save the cameras' frames beside each log.")
+    check_observation: bool = Field(
+        True, description="On a rig, refuse to start far outside the policy's training data."
+    )
+    console: bool = Field(False, description="Serve the operator's page on a loopback port.")
     dry_run: bool = Field(False, description="Run and log everything, but withhold commands.")
 
 
@@ -52,7 +61,7 @@ def split_words(words: Iterable[str]) -> dict[str, str]:
         name, separator, value = word.partition(":=")
         if not separator or not value:
             raise InputError(f"expected NAME:=VALUE, got {word!r}")
-        values[name] = value
+        values[name.lower()] = value
     return values
 
 
@@ -61,4 +70,9 @@ def parse_arguments(graph: str, values: Mapping[str, str]) -> Arguments:
     for name in values:
         if name.lower() not in names:
             raise unknown(f"argument of {graph}", name, names)
-    return validate(Arguments, dict(values), "arguments")
+    arguments = validate(Arguments, dict(values), "arguments")
+    if arguments.pose_noise_m or arguments.pose_noise_rad:  # A camera has noise of its own.
+        if "pose" in arguments.model_fields_set and arguments.pose != "truth":
+            raise InputError(f"pose noise applies to pose:=truth, but pose is {arguments.pose}")
+        arguments = arguments.model_copy(update={"pose": "truth"})
+    return arguments

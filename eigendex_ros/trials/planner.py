@@ -6,12 +6,16 @@ from pathlib import Path
 
 from eigendex_ros.config import ASSETS, validate
 from eigendex_ros.errors import InputError
+from eigendex_ros.hardware.checks import check_rig
+from eigendex_ros.hardware.device import Check
+from eigendex_ros.hardware.rig import Rig
 from eigendex_ros.policy.policy_file import Policy, load_policy
 from eigendex_ros.trials.arguments import Arguments, parse_arguments
 from eigendex_ros.trials.plan import Plan, PlannedPolicy, Slot
 from eigendex_ros.trials.policy_steps import controller_for
 from eigendex_ros.trials.policy_store import store_policy
 from eigendex_ros.trials.reach import check_reach
+from eigendex_ros.trials.rig_setup import fit_task, open_rig
 from eigendex_ros.trials.task import Task, ToolTask, load_task
 from eigendex_ros.trials.trajectory import load_trajectory
 
@@ -20,11 +24,12 @@ _SHIPPED_POLICIES = {"iiwa14-sharpa": "tool.onnx", "allegro": "cube-allegro.onnx
 
 def make_plan(graph: str, values: Mapping[str, str]) -> Plan:
     """Raises InputError before writing anything; then readies the log folder."""
-    arguments = parse_arguments(graph, values)
-    task = resolve_task(graph, arguments)
-    policy = load_policy(arguments.policy or _shipped_policy(task))
-    check_fit(policy, task)
+    rig, arguments = open_rig(parse_arguments(graph, values))
     arguments = arguments.model_copy(update={"log_dir": arguments.log_dir.absolute()})
+    if rig and not rig.emulated and not arguments.policy:
+        raise InputError("a real rig runs no policy by default; pass policy:=FILE.onnx")
+    task = resolve_task(graph, arguments, rig)
+    policy = load_fitting_policy(arguments.policy or _shipped_policy(task), task, rig)
     _ready_folder(arguments.log_dir, policy)
     return Plan(
         arguments=arguments,
@@ -33,10 +38,11 @@ def make_plan(graph: str, values: Mapping[str, str]) -> Plan:
             PlannedPolicy(name=policy.path.stem, sha256=policy.sha256, contract=policy.contract),
         ),
         slots=tuple(Slot(seed=arguments.seed + index) for index in range(arguments.trials)),
+        rig=rig.model_dump(mode="json") if rig else None,
     )
 
 
-def resolve_task(graph: str, arguments: Arguments) -> Task:
+def resolve_task(graph: str, arguments: Arguments, rig: Rig | None = None) -> Task:
     """The task with the arguments' trajectory and rules in place of its own."""
     name = arguments.task or ("hammering" if graph == "tool_task" else f"cube-{arguments.hand}")
     task = load_task(name)
@@ -49,11 +55,27 @@ def resolve_task(graph: str, arguments: Arguments) -> Task:
     )
     rules = validate(type(task.rules), task.rules.model_dump() | given, "arguments")
     task = task.model_copy(update={"rules": rules})
+    if rig:
+        task = fit_task(task, rig, arguments)
     if isinstance(task, ToolTask):
         if arguments.trajectory:
             task = task.model_copy(update={"trajectory": load_trajectory(arguments.trajectory)})
         check_reach(task, arguments.trajectory or name)
     return task
+
+
+def load_fitting_policy(path: Path, task: Task, rig: Rig | None) -> Policy:
+    policy = load_policy(path)
+    check_fit(policy, task)
+    if rig and (failed := [check for check in check_policy_on_rig(policy, rig) if not check.ok]):
+        raise InputError(f"{path} does not fit {rig.path}: {failed[0].name}: {failed[0].detail}")
+    return policy
+
+
+def check_policy_on_rig(policy: Policy, rig: Rig) -> list[Check]:
+    allowed = rig.emulated or not policy.metadata.simulation_only
+    detail = "allowed on this rig" if allowed else "it is simulation-only, and this is a real rig"
+    return [Check("policy", allowed, detail), *check_rig(rig, policy.contract)]
 
 
 def check_fit(policy: Policy, task: Task) -> None:

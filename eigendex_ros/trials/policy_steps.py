@@ -6,7 +6,7 @@ import numpy as np
 
 from eigendex_ros.policy.controller import Controller, Step
 from eigendex_ros.policy.policy_file import Policy
-from eigendex_ros.samples import JointSample, PoseSample
+from eigendex_ros.trials.input_age import AgeLimits, Tick
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.plan import Trial
 from eigendex_ros.trials.task import Task, ToolTask
@@ -17,15 +17,20 @@ def controller_for(policy: Policy, task: Task) -> Controller:
 
 
 class PolicySteps:
-    """Each tick: `act`, send the targets, then `record`."""
+    """Each tick: `act`; then, if it gave a step, send the targets and `record`."""
 
-    def __init__(self, trial: Trial, policy: Policy, start_ns: int) -> None:
+    def __init__(self, trial: Trial, policy: Policy, start_ns: int, ages: AgeLimits) -> None:
         self.controller = controller_for(policy, trial.task)
         self.records = RecordEncoder(start_ns)
+        self._ages = ages
 
-    def act(self, joints: JointSample, pose: PoseSample, goal_pose: np.ndarray) -> Step:
+    def act(self, tick: Tick, goal_pose: np.ndarray) -> Step | None:
+        """None while an input is old: no command is sent, and so the robot holds."""
         began_s = time.perf_counter()
-        joints = joints.ordered(self.controller.joint_names)
+        if self._ages.old_joints(tick) or self._ages.old_pose(tick):
+            return None
+        assert tick.joints and tick.pose
+        joints, pose = tick.joints.ordered(self.controller.joint_names), tick.pose
         if self.records.count == 0:
             self.controller.check_start(joints.q_rad)
             self.controller.reset(joints.q_rad)

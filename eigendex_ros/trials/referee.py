@@ -32,7 +32,8 @@ class Referee(ABC):
 
     goal_pose: np.ndarray
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, tolerance: float) -> None:
+        self._tolerance = tolerance
         self.reached = 0
         self.error = np.nan  # Metres or radians, to the goal that was current before the tick.
         self.outcome: Outcome | None = None
@@ -45,7 +46,11 @@ class Referee(ABC):
             return
         if sample.measured:
             before = self.reached
-            self._judge(sample.pose)
+            self.error = self._distance(sample.pose)
+            if self.is_dropped(sample.pose):
+                self.outcome = "dropped"
+            elif self.error < self._tolerance:
+                self._on_hit()
             if self.reached > before:
                 self._last_success_s = elapsed_s
         if not self.outcome and elapsed_s - self._last_success_s > self._stuck_s:
@@ -54,25 +59,33 @@ class Referee(ABC):
             self.outcome = "time_limit"
 
     @abstractmethod
-    def _judge(self, pose: np.ndarray) -> None: ...
+    def is_dropped(self, pose: np.ndarray) -> bool: ...
+
+    @abstractmethod
+    def _distance(self, pose: np.ndarray) -> float: ...
+
+    @abstractmethod
+    def _on_hit(self) -> None: ...
 
 
 class ToolReferee(Referee):
     """SimToolReal's rule: at most one waypoint a tick, and a miss does not clear the count."""
 
     def __init__(self, task: ToolTask) -> None:
-        super().__init__(task)
+        super().__init__(task, task.rules.tolerance_m)
         self._rules = task.rules
         self._goals = np.array(task.trajectory.goals)
         self._hits = 0
         self.goal_pose = self._goals[0]
 
-    def _judge(self, pose: np.ndarray) -> None:
-        self.error = float(waypoint_distance_m(pose, self.goal_pose))
-        if pose[2] < self._rules.drop_below_m:
-            self.outcome = "dropped"
-            return
-        self._hits += self.error < self._rules.tolerance_m
+    def is_dropped(self, pose: np.ndarray) -> bool:
+        return pose[2] < self._rules.drop_below_m
+
+    def _distance(self, pose: np.ndarray) -> float:
+        return float(waypoint_distance_m(pose, self.goal_pose))
+
+    def _on_hit(self) -> None:
+        self._hits += 1
         if self._hits == self._rules.success_steps:
             self._hits = 0
             self.reached += 1
@@ -86,24 +99,26 @@ class CubeReferee(Referee):
     """Uniform goal orientations. The seed alone fixes their sequence, whatever the policy does."""
 
     def __init__(self, task: CubeTask, seed: int) -> None:
-        super().__init__(task)
+        super().__init__(task, task.rules.tolerance_rad)
         self._task = task
         self._rng = np.random.default_rng(seed)
+        self._draw_goal()
+
+    def is_dropped(self, pose: np.ndarray) -> bool:
+        rules = self._task.rules
+        too_low = rules.drop_below_m is not None and pose[2] < rules.drop_below_m
+        return bool(too_low or np.linalg.norm(pose[:3]) > rules.drop_distance_m)
+
+    def _distance(self, pose: np.ndarray) -> float:
+        return float(goal_angle_rad(pose, self.goal_pose))
+
+    def _on_hit(self) -> None:
+        self.reached += 1
         self._draw_goal()
 
     def _draw_goal(self) -> None:
         quat = self._rng.normal(size=4)[XYZW_FROM_WXYZ]
         self.goal_pose = np.concatenate([self._task.goal_position_m, quat / np.linalg.norm(quat)])
-
-    def _judge(self, pose: np.ndarray) -> None:
-        rules = self._task.rules
-        self.error = float(goal_angle_rad(pose, self.goal_pose))
-        too_low = rules.drop_below_m is not None and pose[2] < rules.drop_below_m
-        if too_low or np.linalg.norm(pose[:3]) > rules.drop_distance_m:
-            self.outcome = "dropped"
-        elif self.error < rules.tolerance_rad:
-            self.reached += 1
-            self._draw_goal()
 
 
 def make_referee(task: Task, seed: int) -> Referee:

@@ -8,12 +8,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationInfo, fie
 
 from eigendex_ros.config import Settings, Vector3, find, read_document, validate
 from eigendex_ros.geometry import perturb_pose, transform_points
+from eigendex_ros.hardware.setups import PAPER_TABLE
 from eigendex_ros.shapes import Body, Box, Size3
 from eigendex_ros.trials.trajectory import Trajectory, load_trajectory
 
-PAPER_TABLE = Box(
-    name="table", center_m=(0, -0.8, 0.38), size_m=(0.475, 0.4, 0.3), rgb=(0.82, 0.62, 0.42)
-)
 _DROP_GAP_M = 0.002
 
 
@@ -118,6 +116,11 @@ class CubeTask(Settings):
 
 
 Task = ToolTask | CubeTask
+
+
+def task_for(robot: str) -> str:
+    """The name of the robot's default task."""
+    return "hammering" if robot == "iiwa14-sharpa" else f"cube-{robot}"
 
 
 def load_task(name_or_path: str | Path) -> Task:

@@ -21,7 +21,7 @@ from eigendex_ros.config import ASSETS
 from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import pose_from_matrix
 from eigendex_ros.hardware.rig import load_rig
-from eigendex_ros.nodes.dds import loopback_environment
+from eigendex_ros.nodes.dds import dds_environment
 from eigendex_ros.nodes.listen import Listener
 from eigendex_ros.perception.calibration.files import Lens, load_extrinsics, load_intrinsics
 from eigendex_ros.perception.calibration.joint_offsets import load_joint_offsets
@@ -32,7 +32,7 @@ from eigendex_ros.robot import load_robot
 
 HERE = Path(__file__).parent
 PATHS = os.pathsep.join(map(str, (HERE.parent, HERE.parents[1], os.environ.get("PYTHONPATH", "."))))
-ENVIRONMENT = os.environ | loopback_environment() | {"PYTHONPATH": PATHS}
+ENVIRONMENT = os.environ | dds_environment() | {"PYTHONPATH": PATHS}
 EXAMPLES = ASSETS / "calibration"
 T = transform((0.4, -1.2, 0.9), (-120, 10, 20))
 
@@ -201,7 +201,7 @@ def test_topic_that_nobody_publishes_is_named(tmp_path):
     lab = rig_file(tmp_path, "example-leap", cameras=[{"driver": "ros", "color_topic": topic}])
     result = eigendex("calibrate", "intrinsics", "--rig", lab, cwd=tmp_path, env=ENVIRONMENT)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-    assert f"nothing publishes {topic}" in result.stderr
+    assert f"no publisher on {topic}" in result.stderr
 
 
 def test_guided_extrinsics_listen_to_ros_topics_and_command_nothing(tmp_path):

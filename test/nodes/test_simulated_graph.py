@@ -41,7 +41,7 @@ def cube_run(tmp_path, leap_policy):
 
 
 def test_two_disturbed_runs_at_once_give_the_targets_of_evaluate(cube_run, tmp_path, leap_policy):
-    words = ("trials:=2", "time_limit_s:=3", "pose_delay_s:=0.1", "pose_noise_m:=0.002")
+    words = ("trials:=2", "time_limit_s:=3", "pose:=camera", "joint_noise_rad:=0.002")
     with cube_run(*words) as first, cube_run(*words, "seed:=2") as second:
         first.expect(RUNNING)
         for node in first.nodes().values():  # A busy machine, at its worst.
@@ -147,7 +147,7 @@ def test_a_failed_write_stops_the_run(cube_run):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (70_000, 70_000))
 
-    with cube_run("trials:=2", preexec_fn=limit_file_size) as run:
+    with cube_run("trials:=2", before=limit_file_size) as run:
         assert run.finish() == 1
     assert "cannot write the log" in run.output
     assert [score.outcome for score in run.scores()] == ["incomplete"]

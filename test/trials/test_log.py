@@ -12,7 +12,7 @@ from policies import random_policy
 from rosbags.highlevel import AnyReader
 
 from eigendex_ros.errors import Fault, InputError
-from eigendex_ros.trials import evaluate
+from eigendex_ros.trials import direct_trial, evaluate
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.repair import repair_log
@@ -32,7 +32,7 @@ def live(tmp_path_factory, leap_policy):
     values = {"hand": "leap", "policy": str(leap_policy), "pose": "truth", "tolerance_rad": "2.6"}
     values |= {"time_limit_s": "3", "log_dir": str(tmp_path_factory.mktemp("logs"))}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(evaluate, "_FLUSH_EVERY_S", 0)
+        patch.setattr(direct_trial, "_FLUSH_EVERY_S", 0)
         (score,) = evaluate.evaluate(make_plan("cube_reorientation", values))
     assert score.outcome == "time_limit"
     assert score.reached > 0

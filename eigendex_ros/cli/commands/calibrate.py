@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eigendex_ros.cli.output import ForceFlag, JsonFlag, print_json
+from eigendex_ros.cli.response import response
 from eigendex_ros.errors import InputError
 from eigendex_ros.files import check_free, write_whole
 
@@ -402,3 +403,6 @@ def board(
         raise InputError(f"{output}: expected a name that ends in .svg")
     write_whole(output, target_svg(parse_target(target or "charuco")).encode(), force)
     print(f"Wrote {output}. Print it at 100%, measure its ruler, and glue it to a flat plate.")
+
+
+app.command()(response)

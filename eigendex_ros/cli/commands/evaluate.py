@@ -19,12 +19,16 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Run trials in simulation without ROS, as fast as the cores allow."""
+    from eigendex_ros.errors import InputError
     from eigendex_ros.trials import evaluate as evaluation
     from eigendex_ros.trials.arguments import split_words
     from eigendex_ros.trials.planner import make_plan
     from eigendex_ros.trials.score import format_progress, format_scores, summarize
 
-    plan = make_plan(graph, {"pose": "truth"} | split_words(words or []))
+    values = {"pose": "truth"} | split_words(words or [])
+    if values.get("robot", "sim").lower() != "sim":
+        raise InputError(f"evaluate only simulates; use `eigendex run` for {values['robot']}")
+    plan = make_plan(graph, values)
     scores = []
     for score in evaluation.evaluate(plan, workers):
         scores.append(score)

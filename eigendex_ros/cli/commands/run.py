@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import typer
 
 from eigendex_ros.cli.trial_options import GraphArgument, Words
@@ -15,4 +17,5 @@ def run(graph: GraphArgument, words: Words = None) -> None:
 
     require_ros()
     plan = make_plan(graph, split_words(words or []))
-    raise typer.Exit(run_graph(describe_graph(plan)))
+    with closing(describe_graph(plan)) as described:
+        raise typer.Exit(run_graph(described))

@@ -32,6 +32,10 @@ class Topic:
 JOINT_STATES = Topic("joint_states", "sensor_msgs/msg/JointState")
 JOINT_COMMANDS = Topic("joint_commands", "sensor_msgs/msg/JointState")
 OBJECT_POSE = Topic("object_pose", "geometry_msgs/msg/PoseStamped")
+PREDICTED_POSE = Topic("object_pose/predicted", "geometry_msgs/msg/PoseStamped")
+OBJECT_LOST = Topic("object_pose/lost", "std_msgs/msg/Header")
+POSE_TOPICS = (OBJECT_POSE, PREDICTED_POSE, OBJECT_LOST)  # A tracker answers each frame on one.
+TRUTH = Topic("sim/truth", "std_msgs/msg/Float64MultiArray")
 GOAL_POSE = Topic("goal_pose", "geometry_msgs/msg/PoseStamped")
 POLICY_RECORD = Topic("policy/record", "std_msgs/msg/Float64MultiArray")
 REFEREE_RECORD = Topic("referee/record", "std_msgs/msg/Float64MultiArray")
@@ -110,3 +114,15 @@ def pose_of(message: Any) -> np.ndarray:
 def decode_pose(data: bytes, measured: bool = True) -> PoseSample:
     message = OBJECT_POSE.decode(data)
     return PoseSample(ns_of(message.header.stamp), pose_of(message.pose), measured)
+
+
+def encode_sighting(stamp_ns: int, sample: PoseSample | None) -> tuple[Topic, bytes]:
+    """A tracker's answer for the frame of `stamp_ns`, and the topic that it goes on."""
+    if sample is None:
+        return OBJECT_LOST, OBJECT_LOST.encode(stamp=time_of(stamp_ns), frame_id=ROBOT_FRAME)
+    return OBJECT_POSE if sample.measured else PREDICTED_POSE, encode_pose(stamp_ns, sample.pose)
+
+
+def decode_sighting(topic: Topic, data: bytes) -> tuple[int, PoseSample | None]:
+    sample = None if topic == OBJECT_LOST else decode_pose(data, measured=topic == OBJECT_POSE)
+    return header_stamp_ns(data), sample

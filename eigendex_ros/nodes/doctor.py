@@ -1,0 +1,76 @@
+"""Checks a rig, and a policy against it, by starting its graph with every command withheld."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from eigendex_ros.errors import InputError, unknown
+from eigendex_ros.hardware.device import Check
+from eigendex_ros.hardware.rig import Rig
+from eigendex_ros.nodes.graph import DOCTOR, DOCTOR_REPORT, POLICY, describe_graph
+from eigendex_ros.nodes.supervisor import require_ros, run_graph
+from eigendex_ros.policy.contract import preset_for
+from eigendex_ros.policy.policy_file import Policy, load_policy
+from eigendex_ros.trials.arguments import Arguments, parse_arguments
+from eigendex_ros.trials.plan import Plan, PlannedPolicy, Slot
+from eigendex_ros.trials.planner import check_fit, check_policy_on_rig, resolve_task
+from eigendex_ros.trials.policy_store import store_policy
+from eigendex_ros.trials.rig_setup import open_rig
+from eigendex_ros.trials.task import load_task, task_for
+
+_ARGUMENTS = ("robot", "policy", "task", "pose")
+
+
+def examine(values: Mapping[str, str]) -> list[Check]:
+    """Raises InputError only for arguments and files that cannot be read."""
+    for name in values.keys() - set(_ARGUMENTS):
+        raise unknown("argument of doctor", name, _ARGUMENTS)
+    rig, arguments = open_rig(parse_arguments("tool_task", values))
+    policy = load_policy(arguments.policy) if arguments.policy else None
+    checks = [Check("policy file", True, "it passes its own test vectors")] if policy else []
+    if rig and policy:
+        checks += check_policy_on_rig(policy, rig)
+    try:
+        require_ros()
+    except InputError as error:
+        return [*checks, Check("ROS", False, str(error))]
+    if policy and rig and policy.contract.robot != rig.robot:
+        policy = None
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = arguments.model_copy(update={"dry_run": True, "log_dir": Path(folder)})
+        return checks + _run(rig, arguments, policy)
+
+
+def _run(rig: Rig | None, arguments: Arguments, policy: Policy | None) -> list[Check]:
+    robot = rig.robot if rig else policy.contract.robot if policy else "iiwa14-sharpa"
+    contract = policy.contract if policy else preset_for(robot)
+    task, checks = load_task(arguments.task or task_for(robot)), []
+    if rig and not rig.emulated and arguments.pose == "camera" and not rig.cameras:
+        checks.append(Check("pose", False, "the rig has neither `cameras` nor `external_pose`"))
+        arguments = arguments.model_copy(update={"pose": "truth"})  # So that no pose node starts.
+    observe = bool(policy and rig and not checks)
+    if policy and observe:
+        try:
+            graph = "tool_task" if contract.task == "tool" else "cube_reorientation"
+            task = resolve_task(graph, arguments, rig)
+            check_fit(policy, task)
+            store_policy(arguments.log_dir, policy)
+        except InputError as error:
+            checks.append(Check("task", False, str(error)))
+            observe = False
+
+    planned = PlannedPolicy(name="", sha256=policy.sha256 if policy else "", contract=contract)
+    plan = Plan(
+        arguments=arguments,
+        tasks=(task,),
+        policies=(planned,),
+        slots=(Slot(seed=0),),
+        rig=rig.model_dump(mode="json") if rig else None,
+    )
+    with closing(describe_graph(plan, DOCTOR, (POLICY,) * observe)) as described:
+        run_graph(described)
+        if not (report := described.folder / DOCTOR_REPORT).exists():
+            return [*checks, Check("graph", False, "a node failed; see its message above")]
+        return checks + [Check(**check) for check in json.loads(report.read_text())]

@@ -1,0 +1,72 @@
+"""Topics that other people's nodes publish or read, and what to say when they are wrong."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+
+from eigendex_ros.errors import InputError
+from eigendex_ros.hardware.device import Check
+from eigendex_ros.nodes import qos
+from eigendex_ros.nodes.base import message_class
+from eigendex_ros.trials.log.messages import ns_of
+
+_AHEAD_S = 0.005  # A stamp cannot be from the future, so more than this is a clock's error.
+
+
+def foreign_name(node: Node, topic: str, rehearsal: bool) -> str:
+    """In a rehearsal even a vendor's topic is under the run's namespace."""
+    return f"{node.get_namespace() if rehearsal else ''}/{topic.lstrip('/')}"
+
+
+def foreign_class(type_name: str, topic: str) -> Any:
+    try:
+        return message_class(type_name)
+    except ImportError:
+        package = type_name.partition("/")[0]
+        raise InputError(f"{topic} needs the package {package}; source its workspace") from None
+
+
+class ForeignTopic:
+    """A best-effort subscription, which hears reliable publishers too."""
+
+    def __init__(
+        self, node: Node, type_name: str, name: str, callback: Callable[[Any], None]
+    ) -> None:
+        self.name, self.age_s = name, 0.0
+        self._node, self._type, self._callback = node, type_name, callback
+        self._ages_s: deque[float] = deque(maxlen=30)
+        self.heard = False
+        profile = qos.FRAMES if type_name.endswith("/Image") else qos.SENSOR
+        node.create_subscription(foreign_class(type_name, name), name, self._receive, profile)
+
+    def silence(self) -> str:
+        types = {each.topic_type for each in self._node.get_publishers_info_by_topic(self.name)}
+        if not types:
+            return (
+                f"no publisher on {self.name}; start its driver in this ROS_DOMAIN_ID, and name "
+                "its machine under `hosts` if that is another one"
+            )
+        if self._type not in types:
+            return f"{self.name} carries {min(types)}, expected {self._type}"
+        return f"{self.name} has a publisher but no data; check that its device is streaming"
+
+    def check(self, max_age_s: float) -> Check:
+        """Whether messages arrive, and whether their stamps agree with this machine's clock."""
+        if not self.heard:
+            return Check(self.name, False, self.silence())
+        if not self._ages_s:
+            return Check(self.name, True, "it arrives, without stamps")
+        age_s = min(list(self._ages_s))  # The least delayed one shows the clocks best.
+        ok = -_AHEAD_S <= age_s <= max_age_s
+        detail = f"its stamps are {age_s * 1000:.0f} ms old on arrival"
+        remedy = f", expected 0 to {max_age_s * 1000:.0f}; synchronise the hosts' clocks"
+        return Check(self.name, ok, detail if ok else detail + remedy)
+
+    def _receive(self, message: Any) -> None:
+        self.heard, self.age_s = True, 0.0
+        if hasattr(message, "header") and (stamp_ns := ns_of(message.header.stamp)):
+            self.age_s = (self._node.get_clock().now().nanoseconds - stamp_ns) / 1e9
+            self._ages_s.append(self.age_s)
+        self._callback(message)

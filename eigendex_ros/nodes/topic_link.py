@@ -1,0 +1,81 @@
+"""Connects a device that speaks ROS, such as an iiwa behind lbr-stack, to its driver."""
+
+import time
+from array import array
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from eigendex_ros.hardware.device import Check
+from eigendex_ros.hardware.settings import TopicSettings
+from eigendex_ros.hardware.topics import TopicDevice
+from eigendex_ros.nodes.foreign import ForeignTopic, foreign_name
+from eigendex_ros.trials.log.messages import ns_of
+
+COMMAND_CLASSES = {"float64_multi_array": Float64MultiArray, "joint_state": JointState}
+_JOINT_STATE = "sensor_msgs/msg/JointState"
+_COMMANDING_ACTIVE = 4  # FRI's session state.
+_MAX_STAMP_AGE_S = 0.03
+_MATCH_S = 1.0
+
+
+class TopicLink:
+    """Make the driver with `publish`, then `attach` its device."""
+
+    def __init__(self, node: Node, settings: TopicSettings, rehearsal: bool) -> None:
+        self._node, self._settings, self._rehearsal = node, settings, rehearsal
+        name = foreign_name(node, settings.command_topic, rehearsal)
+        self._commands = node.create_publisher(COMMAND_CLASSES[settings.command_type], name, 1)
+
+    def attach(self, device: TopicDevice) -> None:
+        self._device, settings = device, self._settings
+        self.state = self._subscribe(_JOINT_STATE, settings.state_topic, self._on_state)
+        self._topics = [self.state]
+        if settings.torque_topic and settings.torque_type == "lbr_state":
+            kind = "lbr_fri_idl/msg/LBRState"
+            self._topics.append(self._subscribe(kind, settings.torque_topic, self._on_lbr_state))
+        elif settings.torque_topic:
+            self._topics.append(
+                self._subscribe(_JOINT_STATE, settings.torque_topic, self._on_torque)
+            )
+
+    def publish(self, names: tuple[str, ...], q_rad: np.ndarray) -> None:
+        values = array("d", q_rad)
+        if self._settings.command_type == "joint_state":
+            message = JointState(name=names, position=values)
+            message.header.stamp = self._node.get_clock().now().to_msg()
+            self._commands.publish(message)
+        else:
+            self._commands.publish(Float64MultiArray(data=values))
+
+    def checks(self) -> list[Check]:
+        """Blocks briefly, so call it off the spinning thread."""
+        deadline_s, name = time.monotonic() + _MATCH_S, self._commands.topic_name
+        while not self._commands.get_subscription_count() and time.monotonic() < deadline_s:
+            time.sleep(0.02)
+        listening = self._commands.get_subscription_count() > 0
+        detail = "it has a subscriber" if listening else "nobody subscribes; start its controller"
+        rivals = {each.node_name for each in self._node.get_publishers_info_by_topic(name)}
+        if rivals := rivals - {self._node.get_name()}:
+            listening, detail = False, f"{min(rivals)} publishes commands there too; stop it"
+        return [*(t.check(_MAX_STAMP_AGE_S) for t in self._topics), Check(name, listening, detail)]
+
+    def _subscribe(self, type_name: str, topic: str, callback: Any) -> ForeignTopic:
+        name = foreign_name(self._node, topic, self._rehearsal)
+        return ForeignTopic(self._node, type_name, name, callback)
+
+    def _on_state(self, message: JointState) -> None:
+        stamp_ns = ns_of(message.header.stamp)
+        self._device.on_joint_state(
+            message.name, message.position, message.velocity, stamp_ns, self.state.age_s
+        )
+
+    def _on_torque(self, message: JointState) -> None:
+        self._device.on_external_torque(message.effort, message.name)
+
+    def _on_lbr_state(self, message: Any) -> None:
+        self._device.on_external_torque(message.external_torque)
+        self._device.on_session(message.session_state == _COMMANDING_ACTIVE)

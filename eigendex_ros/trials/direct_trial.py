@@ -1,0 +1,100 @@
+"""One simulated trial in one process: the steps of the nodes, in the order that lockstep gives."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from eigendex_ros.errors import EigendexError
+from eigendex_ros.policy.policy_file import Policy
+from eigendex_ros.samples import PoseSample
+from eigendex_ros.trials.input_age import Tick
+from eigendex_ros.trials.log import messages
+from eigendex_ros.trials.log.schema import Event, make_header
+from eigendex_ros.trials.log.writer import LogWriter
+from eigendex_ros.trials.plan import Plan, Trial
+from eigendex_ros.trials.policy_steps import PolicySteps
+from eigendex_ros.trials.referee_steps import Ending, RefereeSteps
+from eigendex_ros.trials.rig_setup import age_limits
+from eigendex_ros.trials.score import TrialScore
+from eigendex_ros.trials.sightings import Sightings
+from eigendex_ros.trials.simulation import Simulation
+
+_START_NS = 10**9
+_FLUSH_EVERY_S = 0.25
+
+
+class DirectTrial:
+    def __init__(self, plan: Plan, trial: Trial, policy: Policy) -> None:
+        self._trial, ages = trial, age_limits(plan, trial)
+        self._simulation = Simulation(trial, plan.arguments, _START_NS)
+        self._judge = RefereeSteps(trial, _START_NS, ages)
+        self._policy = PolicySteps(trial, policy, _START_NS, ages)
+        self._sightings, self._vision = Sightings(), None
+        if plan.arguments.pose == "camera":
+            from eigendex_ros.trials.vision import SimulatedVision  # Slow to import.
+
+            self._vision = SimulatedVision(trial)
+            if plan.arguments.record_frames:
+                self._vision.start_recording()
+        self._log = LogWriter(trial.log, make_header(plan, trial))
+
+    def run(self, stopped: Callable[[], bool]) -> TrialScore:
+        self._write_event(Event(stamp_ns=_START_NS, trial_id=self._trial.id, kind="start"))
+        ending, flush_at_s = None, time.monotonic() + _FLUSH_EVERY_S
+        while ending is None:
+            now_ns = self._simulation.stamp_ns
+            ending = self._tick(now_ns)
+            if ending is None and time.monotonic() >= flush_at_s:
+                self._log.flush()
+                flush_at_s = time.monotonic() + _FLUSH_EVERY_S
+                if stopped():
+                    ending = Ending("operator_stop", "stopped by a signal", interrupted=True)
+        if ending.object_lost:
+            dropped = self._judge.referee.is_dropped(self._simulation.world.object_pose)
+            ending = ending.explained(dropped)
+        guard = {"simulator": self._simulation.guard_counts}
+        self._write_event(self._judge.end_event(ending, now_ns, self._policy.records.count, guard))
+        score = self._log.close()
+        if self._vision:
+            self._vision.stop_recording()
+        return score
+
+    def _tick(self, now_ns: int) -> Ending | None:
+        log, readout = self._log, self._simulation.read()
+        log.write(messages.JOINT_STATES, now_ns, messages.encode_joints(readout.joints))
+        if readout.pose:
+            self._sight(readout.pose_ns, readout.pose)
+        elif readout.exposure and self._vision:
+            log.write(messages.TRUTH, now_ns, readout.exposure)
+            self._sight(now_ns, self._vision.expose(readout.exposure)[1].sample)
+        tick = Tick(now_ns, readout.joints, self._sightings.pose_at(readout.pose_ns))
+        log.write(messages.REFEREE_RECORD, now_ns, self._judge.judge(tick))
+        if self._judge.ending:
+            return self._judge.ending
+
+        goal_pose = self._judge.referee.goal_pose
+        log.write(messages.GOAL_POSE, now_ns, messages.encode_pose(now_ns, goal_pose))
+        q_target_rad: np.ndarray | None = None
+        try:
+            step = self._policy.act(tick, goal_pose)
+        except EigendexError as error:
+            return Ending("fault", f"policy: {error}")
+        if step:
+            q_target_rad, names = step.q_target_rad, readout.joints.names
+            command = messages.encode_command(now_ns, self._trial.id, names, q_target_rad)
+            log.write(messages.JOINT_COMMANDS, now_ns, command)
+            log.write(messages.POLICY_RECORD, now_ns, self._policy.record(now_ns))
+        try:
+            self._simulation.advance(q_target_rad)
+        except EigendexError as error:
+            return Ending("fault", f"simulator: {error}")
+        return None
+
+    def _sight(self, stamp_ns: int, sample: PoseSample | None) -> None:
+        self._sightings.add(stamp_ns, sample)
+        topic, data = messages.encode_sighting(stamp_ns, sample)
+        self._log.write(topic, stamp_ns, data)
+
+    def _write_event(self, event: Event) -> None:
+        self._log.write(messages.EVENTS, event.stamp_ns, event.encode())
