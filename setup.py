@@ -19,6 +19,8 @@ setup(
         (f"share/{NAME}/launch", sorted(map(str, Path("launch").glob("*.launch.py")))),
     ],
     install_requires=[
+        "jinja2>=3",
+        "matplotlib>=3.7",
         "mcap>=1.5",
         "mujoco>=4.2",
         "numba>=0.60",
@@ -40,7 +42,7 @@ setup(
         # Third-party builds, only for machines with no ROS installation.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", *(f"ros-jazzy-{m}==5.3.6" for m in MESSAGES)],
         "hardware": ["dynamixel-sdk>=3.7", "pyrealsense2", "python-can>=4.4", "pyserial"],
-        "train": ["matplotlib", "rsl-rl-lib>=6.1", "torch>=2.6"],
+        "train": ["rsl-rl-lib>=6.1", "torch>=2.6"],
         "dev": [
             "hypothesis",
             "import-linter",

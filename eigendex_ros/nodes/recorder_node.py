@@ -86,6 +86,7 @@ class RecorderNode(Follower):
                     kind="end",
                     outcome="fault",
                     text=reason,
+                    interrupted=True,
                 )
                 self._log.write(messages.EVENTS, stamp_ns, end.encode())
             self._log.close()

@@ -22,6 +22,7 @@ from eigendex_ros.trials.plan import Trial
 from eigendex_ros.trials.referee_steps import Ending, RefereeSteps
 from eigendex_ros.trials.rig_setup import age_limits, rig_of
 from eigendex_ros.trials.score import TrialScore, score_log
+from eigendex_ros.trials.study.hooks import may_stop
 
 
 class RefereeNode(Conductor):
@@ -49,6 +50,8 @@ class RefereeNode(Conductor):
             self._start_up()
             for number in range(1, len(self.plan.slots) + 1):
                 self._run_trial(self.plan.trial(number))
+                if may_stop(self.plan):
+                    break
             if self._real and self._routine:
                 self.agree("waiting")
                 self._routine.wind_down()

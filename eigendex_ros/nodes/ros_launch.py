@@ -10,7 +10,9 @@ from launch_ros.actions import Node
 from eigendex_ros.errors import Fault
 from eigendex_ros.nodes.graph import Graph, describe_graph
 from eigendex_ros.trials.arguments import Arguments, argument_names
+from eigendex_ros.trials.plan import Plan
 from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.study.hooks import last_words
 from launch import LaunchContext, LaunchDescription
 
 
@@ -23,7 +25,11 @@ def launch_description(launch_file: str, kind: str, **defaults: str) -> LaunchDe
         given = context.launch_configurations
         typed = {word.partition(":=")[0] for word in context.argv} if top_level else set()
         values = {name: given[name] for name in given if given[name] and name in {*names, *typed}}
-        return _actions(describe_graph(make_plan(kind, values)))
+        plan = make_plan(kind, values)
+        if not plan.slots:
+            print(last_words(plan), end="")
+            return []
+        return _actions(plan, describe_graph(plan))
 
     declared = [
         DeclareLaunchArgument(name, default_value=defaults.get(name, ""), description=_help(name))
@@ -37,7 +43,7 @@ def _help(name: str) -> str:
     return f"{field.description}" + ("" if field.default is None else f" Empty: {field.default}.")
 
 
-def _actions(graph: Graph) -> list[Any]:
+def _actions(plan: Plan, graph: Graph) -> list[Any]:
     statuses: dict[str, int] = {}
     required = [node.name for node in graph.nodes if node.required]
 
@@ -46,6 +52,7 @@ def _actions(graph: Graph) -> list[Any]:
             statuses[name] = event.returncode
             if len(statuses) == len(graph.nodes):
                 graph.close()
+                print(last_words(plan), end="", flush=True)
                 if failed := [name for name in statuses if name in required and statuses[name]]:
                     # Only an exception makes `ros2 launch` exit with a status other than 0.
                     raise Fault(f"the run failed; see the {failed[0]} node's message above")

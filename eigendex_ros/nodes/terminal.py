@@ -39,4 +39,5 @@ class Terminal:
         self.say(f"\n{format_scores(scores)}" if scores else "No trial was run.")
 
     def _title(self, trial: Trial) -> str:
-        return f"Trial {trial.number}/{self._trials} ({printable(trial.task.name)}):"
+        code = f", code {trial.id}" if trial.study else ""
+        return f"Trial {trial.number}/{self._trials} ({printable(trial.task.name)}{code}):"

@@ -37,6 +37,7 @@ class Arguments(SensorSettings):
     tolerance_m: PositiveFloat | None = Field(None, description="Replaces the task's tolerance.")
     tolerance_rad: PositiveFloat | None = Field(None, description="Replaces the task's tolerance.")
     log_dir: UserPath = Field(Path("trials"), description="The folder for logs.")
+    experiment: str | None = Field(None, description="A plan file for a blinded comparison.")
     autostart: bool = Field(
         True, description="If false, each trial waits for the operator, as on any real rig."
     )

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from multiprocessing.synchronize import Event as Flag
 from typing import Any
 
@@ -16,6 +17,7 @@ from eigendex_ros.trials.direct_trial import DirectTrial
 from eigendex_ros.trials.plan import Plan
 from eigendex_ros.trials.policy_store import load_stored_policy
 from eigendex_ros.trials.score import TrialScore
+from eigendex_ros.trials.study.hooks import may_stop
 
 
 class Evaluator:
@@ -43,14 +45,17 @@ def evaluate(plan: Plan, workers: int | None = None) -> Iterator[TrialScore]:
     stop: Any = context.Event() if workers > 1 else threading.Event()
     previous = signal.signal(signal.SIGINT, lambda *_: stop.set())
     try:
-        if workers == 1:
-            yield from filter(None, map(Evaluator(plan, stop.is_set).run, numbers))
-            return
-        with ProcessPoolExecutor(workers, context, _start_worker, (plan, stop)) as pool:
-            try:
-                yield from filter(None, pool.map(_run_in_worker, numbers))
-            finally:
-                stop.set()
+        with ExitStack() as resources:
+            if workers > 1:
+                pool = ProcessPoolExecutor(workers, context, _start_worker, (plan, stop))
+                scores = resources.enter_context(pool).map(_run_in_worker, numbers)
+                resources.callback(stop.set)
+            else:
+                scores = map(Evaluator(plan, stop.is_set).run, numbers)
+            for score in filter(None, scores):
+                yield score
+                if may_stop(plan):
+                    stop.set()
     except BrokenProcessPool:
         raise Fault(f"a worker process died; the logs are in {plan.arguments.log_dir}") from None
     finally:

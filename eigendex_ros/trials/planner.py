@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from eigendex_ros.config import ASSETS, validate
@@ -26,6 +27,8 @@ def make_plan(graph: str, values: Mapping[str, str]) -> Plan:
     """Raises InputError before writing anything; then readies the log folder."""
     rig, arguments = open_rig(parse_arguments(graph, values))
     arguments = arguments.model_copy(update={"log_dir": arguments.log_dir.absolute()})
+    if arguments.experiment:
+        return _study_plan(graph, arguments, rig)
     if rig and not rig.emulated and not arguments.policy:
         raise InputError("a real rig runs no policy by default; pass policy:=FILE.onnx")
     task = resolve_task(graph, arguments, rig)
@@ -40,6 +43,22 @@ def make_plan(graph: str, values: Mapping[str, str]) -> Plan:
         slots=tuple(Slot(seed=arguments.seed + index) for index in range(arguments.trials)),
         rig=rig.model_dump(mode="json") if rig else None,
     )
+
+
+def _study_plan(graph: str, arguments: Arguments, rig: Rig | None) -> Plan:
+    from eigendex_ros.trials.study.schedule import plan_study  # Most runs are not studies.
+
+    scenes = set()
+
+    def load(path: Path, task: Task) -> Policy:
+        scenes.add((task.body, task.furniture))
+        if rig and rig.emulated and len(scenes) > 1:
+            raise InputError("an emulated rig holds one object and scene; this study has several")
+        return load_fitting_policy(path, task, rig)
+
+    resolved = rig.model_dump(mode="json") if rig else None
+    task_for = partial(resolve_task, graph, rig=rig)
+    return plan_study(str(arguments.experiment), arguments, task_for, load, resolved)
 
 
 def resolve_task(graph: str, arguments: Arguments, rig: Rig | None = None) -> Task:

@@ -24,6 +24,7 @@ def evaluate(
     from eigendex_ros.trials.arguments import split_words
     from eigendex_ros.trials.planner import make_plan
     from eigendex_ros.trials.score import format_progress, format_scores, summarize
+    from eigendex_ros.trials.study.hooks import last_words
 
     values = {"pose": "truth"} | split_words(words or [])
     if values.get("robot", "sim").lower() != "sim":
@@ -38,6 +39,7 @@ def evaluate(
         )
     if as_json:
         print_json(summarize(scores))
-    else:
+    elif scores:
         print(f"\n{format_scores(scores)}")
+    print(last_words(plan), end="", file=sys.stderr if as_json else sys.stdout)
     raise typer.Exit(int(any(score.outcome == "fault" for score in scores)))

@@ -14,8 +14,13 @@ def run(graph: GraphArgument, words: Words = None) -> None:
     from eigendex_ros.nodes.supervisor import require_ros, run_graph
     from eigendex_ros.trials.arguments import split_words
     from eigendex_ros.trials.planner import make_plan
+    from eigendex_ros.trials.study.hooks import last_words
 
     require_ros()
     plan = make_plan(graph, split_words(words or []))
-    with closing(describe_graph(plan)) as described:
-        raise typer.Exit(run_graph(described))
+    status = 0
+    if plan.slots:
+        with closing(describe_graph(plan)) as described:
+            status = run_graph(described)
+    print(last_words(plan), end="")
+    raise typer.Exit(status)
