@@ -21,6 +21,11 @@ def policies(tmp_path_factory):
     }
 
 
+@pytest.fixture(scope="session")
+def tool_policy(tmp_path_factory):
+    return random_policy(tmp_path_factory.mktemp("tool") / "t.onnx", "eigendexplore-sharpa")
+
+
 @pytest.fixture
 def plan_file(tmp_path, policies):
     return write_plan(tmp_path / "plan.yaml", policies)

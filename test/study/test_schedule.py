@@ -9,6 +9,7 @@ import pytest
 from policies import random_policy
 from study_bench import run_all, start, write_plan, write_trial
 
+from eigendex_ros.config import find
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.trials.log.schema import make_header
@@ -207,11 +208,6 @@ def test_the_paper_plans_have_the_papers_size():
     assert load_experiment("example")[0].blind
 
 
-@pytest.fixture(scope="module")
-def tool_policy(tmp_path_factory):
-    return random_policy(tmp_path_factory.mktemp("tool") / "t.onnx", "eigendexplore-sharpa")
-
-
 def test_the_paper_tool_plan_takes_the_users_benchmark(
     reference_data, tool_policy, tmp_path, monkeypatch
 ):
@@ -226,8 +222,6 @@ def test_the_paper_tool_plan_takes_the_users_benchmark(
 
 
 def test_benchmark_files_are_checked(tool_policy, tmp_path):
-    from eigendex_ros.config import find
-
     copy = tmp_path / "copy/dextoolbench"
     copy.mkdir(parents=True)
     shutil.copy(find("tasks", "hammering", ".json"), copy / "swing.json")

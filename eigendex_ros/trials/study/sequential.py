@@ -26,24 +26,26 @@ def sequential_contrast(base: Sample, other: Sample, bounds: Bounds, alpha: floa
     differences, span = np.stack(by_task, axis=1).ravel(), bounds[1] - bounds[0]
     mean = float(differences.mean())
 
+    def rejects(null: float) -> bool:
+        return log_fortune(differences, null, span)[-1] >= -log(alpha)
+
     def end(side: int) -> float:
         far = side * span if span < inf else mean + side * 1e6 * (float(np.ptp(differences)) or 1)
         near = mean
-        if span == inf and log_fortune(differences, far, span) < -log(alpha):
+        if span == inf and not rejects(far):
             return side * inf
         for _ in range(50):
             middle = (near + far) / 2
-            rejected = log_fortune(differences, middle, span) >= -log(alpha)
-            near, far = (near, middle) if rejected else (middle, far)
+            near, far = (near, middle) if rejects(middle) else (middle, far)
         return far
 
-    p_value = float(np.exp(-max(0.0, log_fortune(differences, 0.0, span))))
+    p_value = float(np.exp(-max(0.0, log_fortune(differences, 0.0, span)[-1])))
     interval = end(-1), end(1)
     return Contrast(mean, interval if np.isfinite(interval).all() else None, p_value)
 
 
-def log_fortune(differences: np.ndarray, null: float, span: float) -> float:
-    """The evidence against a true difference of `null`, between scores that range over `span`."""
+def log_fortune(differences: np.ndarray, null: float, span: float) -> np.ndarray:
+    """After each pair: the evidence against a true difference of `null`."""
     gains = differences - null
     if span < inf:  # The largest possible loss is the stake.
         units = np.array([[span + null], [span - null]])
@@ -53,5 +55,5 @@ def log_fortune(differences: np.ndarray, null: float, span: float) -> float:
     returns = _SHARES[:, None, None] * odds
     if span == inf:
         returns = returns.clip(-_MAX_LOSS, _MAX_LOSS)
-    fortunes = np.log1p(returns).sum(axis=-1).ravel()
-    return float(np.logaddexp.reduce(fortunes)) - log(len(fortunes))
+    fortunes = np.log1p(returns).cumsum(axis=-1).reshape(-1, len(gains))
+    return np.logaddexp.reduce(fortunes) - log(len(fortunes))

@@ -38,7 +38,7 @@ def mean_interval(sample: Sample, bounds: Bounds, alpha: float = 0.05) -> Interv
     mean = mean_of(sample)
     n = len(sample) ** 2 / sum(1 / len(scores) for scores in sample)
     variance = float(np.mean([scores.var() for scores in sample]))
-    z2 = special.ndtri(alpha / 2) ** 2
+    z2 = float(special.ndtri(alpha / 2)) ** 2
 
     def reach(room: float) -> float:
         # Wilson's score interval for any bounded score: a mean that is d nearer to the limit has
