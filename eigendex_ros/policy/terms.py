@@ -167,20 +167,27 @@ def turn_to_goal(contract: Contract) -> Term:
 @_register
 def joint_change(contract: Contract) -> Term:
     """Since the previous tick: a velocity that does not depend on a driver's filter."""
-    return _since_previous_tick(lambda s: s.q_rad, np.subtract)
+    previous: list[np.ndarray] = []
+
+    def term(s: Signals) -> np.ndarray:
+        change_rad = s.q_rad - (previous.pop() if previous else s.q_rad)
+        previous.append(s.q_rad.copy())
+        return change_rad * s.previous_action.any(axis=1, keepdims=True)  # Zero after a reset.
+
+    return term
 
 
 @_register
 def object_shift(contract: Contract) -> Term:
     """The object's change of position since the previous tick."""
-    return _since_previous_tick(lambda s: s.object_pose[:, :3], np.subtract)
+    return lambda s: s.object_pose[:, :3] - s.previous_object_pose[:, :3]
 
 
 @_register
 def object_turn(contract: Contract) -> Term:
     """The object's rotation since the previous tick, as a rotation vector in the robot's axes."""
-    return _since_previous_tick(
-        lambda s: s.object_pose[:, 3:], lambda a, b: quat_to_rotvec(quat_difference(a, b))
+    return lambda s: quat_to_rotvec(
+        quat_difference(s.object_pose[:, 3:], s.previous_object_pose[:, 3:])
     )
 
 
@@ -214,18 +221,6 @@ def keypoints_from_goal(contract: Contract) -> Term:
 @_register
 def grasp_box(contract: Contract) -> Term:
     return lambda s: s.grasp_box_m
-
-
-def _since_previous_tick(value: Term, difference: Callable[..., np.ndarray]) -> Term:
-    previous: list[np.ndarray] = []
-
-    def term(s: Signals) -> np.ndarray:
-        now = value(s).copy()
-        change = difference(now, previous.pop() if previous else now)
-        previous.append(now)
-        return change * s.previous_action.any(axis=1, keepdims=True)  # Zero after a reset.
-
-    return term
 
 
 def _palm(contract: Contract) -> Palm:

@@ -99,7 +99,7 @@ def test_the_cube_terms_see_turns_and_ignore_which_face_is_up():
     first = pipeline.observe(q_rad, 0 * q_rad, pose, turned)
     pipeline.act(q_rad, q_rad)
     pipeline.reset(q_rad[:1], np.array([0]))
-    second = pipeline.observe(q_rad, 0 * q_rad, turned, turned)
+    second = pipeline.observe(q_rad + 0.1, 0 * q_rad, turned, turned)
     assert np.ptp(first[:, where["cube_symmetry"]], axis=0).max() < 1e-5
     assert np.abs(first - second)[:, where["cube_symmetry"]].max() > 0.1
     np.testing.assert_allclose(
@@ -108,6 +108,7 @@ def test_the_cube_terms_see_turns_and_ignore_which_face_is_up():
     np.testing.assert_allclose(
         second[:, where["object_turn"]], [[0, 0, 0]] + [[0, 3, 0]] * 23, atol=1e-5
     )
+    np.testing.assert_allclose(second[:, where["joint_change"]].T, [[0] + [1] * 23] * 16, atol=1e-5)
 
 
 def test_a_tool_earns_the_lift_once_and_then_each_waypoint():
