@@ -47,7 +47,7 @@ class GraphNode(Node):
         self.status = Status(launch.name)
         self.peers: dict[str, Status] = {}
         self._heard_s: dict[str, float] = {}
-        self._awake_s, self._last_spin_s, self._next_beat_s = 0.0, time.monotonic(), 0.0
+        self.awake_s, self._last_spin_s, self._next_beat_s = 0.0, time.monotonic(), 0.0
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
         self._beat = self.sender(DIAGNOSTICS, qos.LIVE)
@@ -72,7 +72,7 @@ class GraphNode(Node):
         self._spinner.spin_once(timeout_sec=min(max(wait_s, 0), _POLL_S))
         now_s = time.monotonic()
         # Time in which this process was itself suspended is not held against its peers.
-        self._awake_s += min(now_s - self._last_spin_s, 4 * _POLL_S)
+        self.awake_s += min(now_s - self._last_spin_s, 4 * _POLL_S)
         self._last_spin_s = now_s
         if self.launch.stop.is_set() != self.status.stopping or now_s >= self._next_beat_s:
             self.status.stopping = self.launch.stop.is_set()
@@ -92,10 +92,10 @@ class GraphNode(Node):
         """Why `peer` must be given up, or nothing."""
         stopping = self.status.stopping or self.orphaned
         if peer not in self._heard_s:
-            late = self._awake_s > (SILENCE_WHILE_STOPPING_S if stopping else START_UP_S)
+            late = self.awake_s > (SILENCE_WHILE_STOPPING_S if stopping else START_UP_S)
             return f"the {peer} node did not start" if late else ""
         limit_s = SILENCE_WHILE_STOPPING_S if stopping else SILENCE_S
-        if self._awake_s - self._heard_s[peer] <= limit_s:
+        if self.awake_s - self._heard_s[peer] <= limit_s:
             return ""
         return f"the {peer} node died or has been silent for {limit_s:g} s"
 
@@ -103,4 +103,4 @@ class GraphNode(Node):
         for status in decode_statuses(data, self.plan.run_id):
             if status.node not in self.peers:
                 self._next_beat_s = 0.0  # So that a newcomer need not wait to hear from us.
-            self.peers[status.node], self._heard_s[status.node] = status, self._awake_s
+            self.peers[status.node], self._heard_s[status.node] = status, self.awake_s

@@ -70,7 +70,8 @@ class RecorderNode(Follower):
         if now_s >= self._flush_at_s:
             self._log.flush()
             self._flush_at_s = now_s + FLUSH_EVERY_S
-            self.status.values["saved_ns"] = min(self._newest_ns.values())
+            # The referee's alone: a policy that holds makes no records.
+            self.status.values["saved_ns"] = self._newest_ns[messages.REFEREE_RECORD]
             self.report()
             if self._end and self._complete(self._end[0], now_s - self._end[1]):
                 self._closing, self._log = self._closer.submit(self._log.close), None

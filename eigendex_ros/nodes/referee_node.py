@@ -24,6 +24,8 @@ from eigendex_ros.trials.rig_setup import age_limits, rig_of
 from eigendex_ros.trials.score import TrialScore, score_log
 from eigendex_ros.trials.study.hooks import may_stop
 
+_STALL_S = 30.0  # In lockstep, a node that is alive but stuck would stop time for ever.
+
 
 class RefereeNode(Conductor):
     def __init__(self, launch: Launch) -> None:
@@ -104,10 +106,14 @@ class RefereeNode(Conductor):
     def _judge(self, trial: Trial, steps: RefereeSteps) -> Ending:
         referee = steps.referee
         self._inputs.begin(self.stage.start_ns, trial.contract.rate_hz)
+        ticked_s = self.awake_s
         while not self._operator.stopped():
             self.spin(self._inputs.wait_s())
             self.check()
+            if self.awake_s - ticked_s > _STALL_S:
+                raise Fault(f"the simulation has not advanced for {_STALL_S:g} s")
             if tick := self._inputs.take():
+                ticked_s = self.awake_s
                 self._stamp_ns, record = tick.stamp_ns, steps.judge(tick)
                 if not steps.ending:
                     self._send_goal(messages.encode_pose(tick.stamp_ns, referee.goal_pose))

@@ -52,7 +52,8 @@ class Arguments(SensorSettings):
 def argument_names(graph: str) -> list[str]:
     if graph not in _ONLY_FOR.values():
         raise unknown("kind of trial", graph, dict.fromkeys(_ONLY_FOR.values()))
-    return [name for name in Arguments.model_fields if _ONLY_FOR.get(name, graph) == graph]
+    names = [name for name in Arguments.model_fields if _ONLY_FOR.get(name, graph) == graph]
+    return sorted(names, key=SensorSettings.model_fields.__contains__)  # The usual ones first.
 
 
 def split_words(words: Iterable[str]) -> dict[str, str]:

@@ -7,9 +7,11 @@ import time
 
 import numpy as np
 import pytest
+import yaml
 from cli_runner import eigendex_json
 from graph_runner import Run, gone, ros_script
 
+from eigendex_ros.config import ASSETS
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.replay import replay_log
 
@@ -151,3 +153,16 @@ def test_a_failed_write_stops_the_run(cube_run):
         assert run.finish() == 1
     assert "cannot write the log" in run.output
     assert [score.outcome for score in run.scores()] == ["incomplete"]
+
+
+def test_an_object_that_the_camera_never_finds_is_a_fault_and_nothing_moves(tmp_path):
+    task = yaml.safe_load((ASSETS / "config/tasks/hammering.yaml").read_text())
+    task["trajectory"] = str(ASSETS / "config/tasks/hammering.json")
+    task["tool"]["boxes"] = task["tool"]["boxes"][:1]  # A bare handle looks alike from both ends.
+    (path := tmp_path / "stick.yaml").write_text(yaml.safe_dump(task))
+    with Run("tool_task", tmp_path / "logs", f"task:={path}") as run:
+        assert run.finish() == 1
+    (score,) = run.scores()
+    assert score.outcome == "fault"
+    assert "the tracker failed" in score.reason
+    assert not read_log(score.log).policy
