@@ -45,7 +45,7 @@ class Arguments(SensorSettings):
     check_observation: bool = Field(
         True, description="On a rig, refuse to start far outside the policy's training data."
     )
-    console: bool = Field(False, description="Serve the operator's page on a loopback port.")
+    console: bool = Field(True, description="Serve the operator's page on a loopback port.")
     dry_run: bool = Field(False, description="Run and log everything, but withhold commands.")
 
 
