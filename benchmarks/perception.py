@@ -9,13 +9,14 @@ import cv2
 import typer
 
 from benchmarks import perception_real, perception_search, perception_trials
+from benchmarks.perception_peers import open3d_tool, opencv_cube, speed
 from eigendex_ros.config import ASSETS
 from eigendex_ros.errors import unknown
 from eigendex_ros.trials.task import load_task
 
 
 def main(
-    rows: Annotated[list[str], typer.Argument(help="desk, tags, cube, tools, first-pose, ...")],
+    rows: Annotated[list[str] | None, typer.Argument(help="See docs/perception.md.")] = None,
     seed: int = 1000,
     trials: int = 4,
     leap_policy: Annotated[Path | None, typer.Option(help="From `eigendex export`.")] = None,
@@ -24,14 +25,19 @@ def main(
 ) -> None:
     """The real images and scans are read from $EIGENDEX_REFERENCE_DATA."""
     cv2.setNumThreads(1)
-    data, seeds = Path(os.environ.get("EIGENDEX_REFERENCE_DATA", "")), range(seed, seed + trials)
+    seeds = range(seed, seed + trials)
     tools = [load_task(name) for name in perception_search.SCANS]
     policies = {"cube-leap": leap_policy, "cube-allegro": allegro_policy}
     cubes = [(load_task(name), path) for name, path in policies.items() if path and path.exists()]
     both = cubes + [(task, tool_policy) for task in tools if tool_policy.exists()]
 
+    def data():
+        if not os.environ.get("EIGENDEX_REFERENCE_DATA"):
+            raise typer.BadParameter("this row needs EIGENDEX_REFERENCE_DATA")
+        return Path(os.environ["EIGENDEX_REFERENCE_DATA"])
+
     def scan(task):
-        return perception_search.load_scan(data, task)
+        return perception_search.load_scan(data(), task)
 
     def first_poses(boxes):
         for task in tools:
@@ -39,8 +45,9 @@ def main(
                 yield body.name, perception_search.first_pose(task, body, surface, seeds, boxes)
 
     table = {
-        "desk": lambda: perception_real.desk(data).items(),
-        "tags": lambda: perception_real.tags(data).items(),
+        "desk": lambda: perception_real.desk(data()).items(),
+        "tags": lambda: perception_real.tags(data()).items(),
+        "tag-poses": lambda: [("visp_36h11.png", perception_real.tag_poses(data()))],
         "cube": lambda: ((t.name, perception_trials.in_hand(t, p, seeds, 20)) for t, p in cubes),
         "tools": lambda: (
             (t.name, perception_trials.in_hand(t, tool_policy, seeds, 15, *scan(t))) for t in tools
@@ -48,6 +55,10 @@ def main(
         "first-pose": lambda: first_poses(0),
         "clutter": lambda: first_poses(6),
         "loss": lambda: ((t.name, perception_search.loss(t, p, seeds)) for t, p in both),
+        "cube-peer": lambda: ((t.name, speed(t, p, seeds, opencv_cube)) for t, p in cubes),
+        "tool-peer": lambda: (
+            (t.name, speed(t, tool_policy, seeds, open3d_tool, *scan(t))) for t in tools
+        ),
         "cube-loop": lambda: (
             (t.name, perception_trials.closed_loop(t, p, seeds, 60)) for t, p in cubes
         ),
@@ -55,7 +66,7 @@ def main(
             (t.name, perception_trials.closed_loop(t, tool_policy, seeds, 30)) for t in tools
         ),
     }
-    for row in rows:
+    for row in rows or [row for row in table if row != "tool-peer"]:  # That needs Open3D.
         if row not in table:
             raise typer.BadParameter(str(unknown("row", row, table)))
         for case, figures in table[row]():

@@ -7,7 +7,10 @@ import cv2
 import numpy as np
 
 from eigendex_ros.geometry import pose_from_matrix, pose_to_matrix
-from eigendex_ros.perception.calibration.transforms import gap
+from eigendex_ros.perception.calibration.transforms import from_vector, gap
+from eigendex_ros.perception.camera import Camera, Frame, Intrinsics
+from eigendex_ros.perception.estimator import PoseEstimator
+from eigendex_ros.perception.markers.layout import Layout
 from eigendex_ros.perception.markers.tags import detect_tags
 from eigendex_ros.perception.playback import track_folder
 from eigendex_ros.shapes import Body
@@ -41,6 +44,25 @@ def desk(data: Path) -> dict:
 
 def _mm_deg(errors) -> list[float]:
     return [1000 * errors[0], np.degrees(errors[1])]
+
+
+def tag_poses(data: Path) -> dict:
+    """The cube tracker on single real tags, against the poses that ViSP publishes."""
+    folder = data / "perception" / "tags"
+    frame = Frame(0, cv2.imread(str(folder / "visp_36h11.png"))[..., ::-1])
+    lens = Intrinsics(width=640, height=480, fx=615.1675, fy=615.1675, cx=312.189, cy=243.437)
+    dictionary = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)
+    square_m = 0.0265 * np.array([[[-1.0, 1, 0], [1, 1, 0], [1, -1, 0], [-1, -1, 0]]])
+    rows, errors = np.reshape((folder / "visp_36h11_poses.txt").read_text().split(), (-1, 7)), []
+    for name, *numbers in rows:
+        layout = Layout(
+            dictionary, (int(name.split("_")[-1]),), square_m, np.array([0.06, 0.06, 0.002])
+        )
+        estimator = PoseEstimator(None, layout, (), [Camera("camera", lens, np.eye(4))])
+        if sample := estimator.update([frame], None).sample:
+            T, published = pose_to_matrix(sample.pose), from_vector(np.array(numbers, float))
+            errors.append((gap(T, published)[0], np.arccos(abs(T[:3, 2] @ published[:3, 2]))))
+    return {"tags": len(rows), "measured": len(errors), "worst_mm_deg": _mm_deg(np.max(errors, 0))}
 
 
 def tags(data: Path) -> dict:

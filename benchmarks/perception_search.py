@@ -83,7 +83,7 @@ def _clutter(
 
 def loss(task: Task, policy: Path, seeds: range) -> dict:
     """In mid-trial the object vanishes for a second, while the hand moves on."""
-    flagged, back_s, wrong = [], [], 0
+    flagged, back_s, wrong, worst_ms = [], [], 0, 0.0
     for seed in seeds:
         watcher, gone, back = Watcher(task, seed), [], []
         for joints, pose in Trial(task, policy, seed).run(6.0):
@@ -97,4 +97,6 @@ def loss(task: Task, policy: Path, seeds: range) -> dict:
             flagged.append(1 + gone.count("tracking"))
             back_s.append(min(back))
         wrong += sum(s.state == "tracking" and s.add_mm > 20 for s in watcher.sightings)
-    return {"flagged_in_frames": flagged, "found_again_s": back_s, "measured_over_2_cm": wrong}
+        worst_ms = max(worst_ms, *(s.cpu_ms for s in watcher.sightings[1:]))
+    times = {"flagged_in_frames": flagged, "found_again_s": back_s, "worst_ms": worst_ms}
+    return times | {"measured_over_2_cm": wrong}

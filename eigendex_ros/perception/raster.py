@@ -74,7 +74,7 @@ def draw(
         if min(a[2], b[2], c[2]) > _NEAR_M:
             rows = (a[1] / a[2], b[1] / b[2], c[1] / c[2])
             top, bottom = max(top, np.ceil(min(rows))), min(bottom, np.floor(max(rows)))
-        if top > bottom:
+        if not top <= bottom:  # Also for NaN.
             continue
         # Each edge's function is positive inside the triangle, and the three sum to 1/z.
         edges = (_edge(b, c, 1 / volume), _edge(c, a, 1 / volume), _edge(a, b, 1 / volume))

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import trimesh
 from perception_scenes import FAR_AWAY, Scene, error_deg, swings
 
 from eigendex_ros.errors import InputError
@@ -124,6 +125,37 @@ def test_a_camera_on_the_arm_gives_poses_in_the_robot_frame():
     for step in range(8):
         estimate = scene.see(pose, joints.q_rad + 0.01 * step * np.eye(29)[0])
         assert estimate.state == "tracking" and scene.error_m(estimate, pose) < 0.003
+
+
+def test_either_camera_carries_on_when_the_other_is_covered():
+    side = replace(CAMERA, name="side", T_mount_camera=look_at((0.5, -1.4, 1.1), (0, -0.8, 0.7)))
+    scene = Scene(HAMMERING, cameras=(CAMERA, side))
+    for index, (q_rad, pose) in enumerate(swings(16, seed=5)):
+        frames, joints = scene.capture(pose, q_rad)
+        if index % 4 > 1:
+            frames[index % 2].rgb[:] = frames[index % 2].depth_m[:] = 0
+        estimate = scene.estimator.update(frames, joints)
+        assert estimate.state == "tracking" and scene.error_m(estimate, pose) < 0.005
+
+
+def test_after_a_gap_in_the_frames_a_flipped_tool_is_not_taken_to_lie_as_before():
+    scene, pose = Scene(HAMMERING), lying(HAMMERING, 1)
+    scene.see(pose)
+    scene.stamp_ns += 10**9
+    flipped = perturb_pose(pose, (0, 0, 0), pose_to_matrix(pose)[:3, 0] * np.pi)
+    assert error_deg(scene.see(flipped), flipped) < 5
+
+
+def test_a_round_tool_is_tracked_although_its_roll_cannot_be_seen(tmp_path):
+    profile_m = [(0, 0), (0.016, 0), (0.016, 0.09), (0.03, 0.1), (0.03, 0.15), (0, 0.15)]
+    trimesh.creation.revolve(profile_m).export(mesh := tmp_path / "pestle.stl")
+    roll = Symmetry(axis=(0, 0, 1), order="continuous")
+    scene = Scene(HAMMERING, body=Body(name="pestle", mesh=mesh, symmetries=(roll,)))
+    pose = perturb_pose(np.array([0, -0.8, 0.56, 0, 0, 0, 1]), (0, 0, 0), (0, np.pi / 2, 0))
+    scene.estimator.reset(expected=pose)
+    for _ in range(20):
+        estimate = scene.see(pose := perturb_pose(pose, (0.003, 0, 0), (0, 0, 0)))
+        assert estimate.state == "tracking" and error_deg(estimate, pose) < 8
 
 
 def test_a_camera_without_depth_is_refused():

@@ -68,7 +68,7 @@ class Aligner:
         for points, iterations in stages:
             looks = [self._model.look(view, T, points) for view in self.views]
             for step_px, reach_m in iterations:
-                equations = np.zeros((6, 7))
+                equations = self._model.spin.copy()
                 for view, look in zip(self.views, looks, strict=True):
                     seen = self._seen(view, T)
                     terms.pull_surface(*seen, look.surface, reach_m, equations)
@@ -77,7 +77,7 @@ class Aligner:
         return T
 
     def judge(self, T: np.ndarray) -> Evidence:
-        counts, equations, masks = np.zeros(7), np.zeros((6, 7)), []
+        counts, equations, masks = np.zeros(7), self._model.spin.copy(), []
         for view in self.views:
             look, seen = self._model.look(view, T, FINE[0]), self._seen(view, T)
             matches = np.zeros(look.depth_m.shape, bool)
@@ -85,7 +85,7 @@ class Aligner:
             counts[5:] += terms.pull_outline(*seen, look.outline, 1.0, equations)
             terms.pull_surface(*seen, look.surface, 0.0, equations)
             masks.append((look.depth_m < np.inf, matches))
-        looseness = self._model.solver.looseness(equations + self._model.spin)
+        looseness = self._model.solver.looseness(equations)
         return Evidence(T, masks, looseness, *counts.tolist())
 
     def learn(self, evidence: Evidence) -> None:

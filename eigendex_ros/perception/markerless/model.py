@@ -45,7 +45,8 @@ class Model:
         self.spin = np.zeros((6, 7))
         for symmetry in body.symmetries:
             if symmetry.order == "continuous":
-                self.spin[:3, :3] += np.outer(symmetry.axis, symmetry.axis)
+                axis = np.array(symmetry.axis)
+                self.spin[:3, :3] += 100 * np.outer(axis, axis) / (axis @ axis)
 
     def look(self, view: View, T_robot_object: np.ndarray, points: int) -> Look:
         """About `points` samples of the visible surface, and half as many of the outline."""

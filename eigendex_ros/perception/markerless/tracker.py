@@ -40,7 +40,14 @@ class ShapeTracker:
         near = [part for view in views if (part := view.around(corners, _MARGIN_M))]
         if not near:
             return Fit("missing", reason="the object has left the image")
-        aligner = Aligner(self._model, near, self._colors)
+        fit = self._follow(Aligner(self._model, near, self._colors), guesses)
+        for view in near if len(near) > 1 else ():  # A blocked camera must not outvote the others.
+            if fit.verdict != "seen":
+                alone = self._follow(Aligner(self._model, [view], self._colors), guesses)
+                fit = fit if alone.verdict == "missing" else alone
+        return fit
+
+    def _follow(self, aligner: Aligner, guesses: Sequence[np.ndarray]) -> Fit:
         if self._quality is None:  # A start that the user gave: all there is to learn colours from.
             self._colors.clear()
             aligner.learn(aligner.judge(guesses[0]))
