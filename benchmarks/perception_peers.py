@@ -10,6 +10,7 @@ import trimesh
 from benchmarks.perception_trials import Trial, Watcher, summarize
 from eigendex_ros.geometry import pose_to_matrix
 from eigendex_ros.perception.calibration.transforms import gap
+from eigendex_ros.perception.fitting import transform
 from eigendex_ros.perception.markerless.segments import back_project
 from eigendex_ros.perception.markers.layout import layout_for
 from eigendex_ros.perception.raster import apply
@@ -33,9 +34,7 @@ def opencv_cube(task, body):
         points = layout.corners_m[ids.ravel()[known]].reshape(-1, 3)
         pixels, K = np.array(quads)[known].reshape(-1, 2), camera.intrinsics.matrix
         _, turn, shift = cv2.solvePnP(points, pixels, K, None, flags=cv2.SOLVEPNP_SQPNP)
-        T = np.eye(4)
-        T[:3, :3], T[:3, 3] = cv2.Rodrigues(turn)[0], shift.ravel()
-        return camera.T_mount_camera @ T
+        return camera.T_mount_camera @ transform(turn, shift)
 
     return locate
 

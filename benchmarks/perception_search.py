@@ -28,7 +28,7 @@ def load_scan(data: Path, task: ToolTask) -> tuple[Body, Mesh]:
     scan = trimesh.load_mesh(path)
     faces = np.array(scan.faces, np.int64)
     rgb = scan.visual.to_color().vertex_colors[faces, :3].mean(1) / 255
-    body = Body(name=name, mesh=path, boxes=task.tool.boxes, symmetries=task.tool.symmetries)
+    body = Body(name=name, mesh=path, boxes=task.tool.boxes)
     return body, Mesh(np.array(scan.vertices), faces, rgb)
 
 

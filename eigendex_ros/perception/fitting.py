@@ -14,6 +14,7 @@ from eigendex_ros.perception.raster import apply, kernel
 
 Triple = tuple[float, float, float]
 _LEAST_LEVER_M = 0.025
+_IDENTITY = np.eye(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,13 @@ class Fit:
     verdict: Literal["seen", "hidden", "missing"]
     T_robot_object: np.ndarray | None = None  # Only when seen.
     reason: str = ""
+
+
+def transform(turn_rad: np.ndarray, shift_m: np.ndarray) -> np.ndarray:
+    """4x4, from a rotation vector and a translation."""
+    T = _IDENTITY.copy()
+    T[:3, :3], T[:3, 3] = cv2.Rodrigues(turn_rad)[0], shift_m.ravel()
+    return T
 
 
 @kernel()
@@ -112,10 +120,8 @@ class Solver:
 
     def step(self, T: np.ndarray, equations: np.ndarray, damping: float) -> np.ndarray:
         """The improved pose. Directions that the equations leave open stay as they are."""
-        step = np.linalg.solve(equations[:, :6] + damping * self._metric, equations[:, 6])
-        change = np.eye(4)
-        change[:3, :3], change[:3, 3] = cv2.Rodrigues(step[:3])[0], step[3:]
-        return T @ change
+        step = cv2.solve(equations[:, :6] + damping * self._metric, equations[:, 6:])[1].ravel()
+        return T @ transform(step[:3], step[3:])
 
     def looseness(self, equations: np.ndarray) -> float:
         """The points' expected error, as a multiple of that of one measurement of weight 1."""

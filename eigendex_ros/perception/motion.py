@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from eigendex_ros.perception.fitting import transform
+
 _MAX_EXTRAPOLATION_S = 0.1
 
 
@@ -25,11 +27,9 @@ class Motion:
     def guesses(self, stamp_ns: int, T_robot_palm: np.ndarray) -> list[np.ndarray]:
         """The likeliest first."""
         step = self._velocity * min((stamp_ns - self.stamp_ns) / 1e9, _MAX_EXTRAPOLATION_S)
-        change = np.eye(4)
-        change[:3, :3], change[:3, 3] = cv2.Rodrigues(step[:3])[0], step[3:]
         carried = self.carried(T_robot_palm)
         other = self.T if self._held else T_robot_palm @ self._T_palm_object
-        return [carried @ change, carried, other]
+        return [carried @ transform(step[:3], step[3:]), carried, other]
 
     def update(self, stamp_ns: int, T: np.ndarray, T_robot_palm: np.ndarray) -> None:
         stayed, rode = self.T, T_robot_palm @ self._T_palm_object

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from eigendex_ros.geometry import XYZW_FROM_WXYZ, pose_to_matrix, transform_points
+from eigendex_ros.perception.raster import kernel
 from eigendex_ros.robot import Kinematics, load_robot
 from eigendex_ros.samples import JointSample
 from eigendex_ros.shapes import Box, Mesh
@@ -16,7 +17,7 @@ _SIDES = 10
 class RobotSurface:
     def __init__(self, robot_name: str) -> None:
         self.robot = load_robot(robot_name)
-        self.mesh, self._spans = _triangulate(robot_name)  # Vertices are in their link's frame.
+        self.mesh, self._links = _triangulate(robot_name)  # Vertices are in their link's frame.
         self._kinematics = Kinematics(self.robot, self.robot.joint_names)
         # The link that the most others hang from.
         self.palm = int(np.bincount(self.robot.model.body_parentid[1:]).argmax())
@@ -28,13 +29,23 @@ class RobotSurface:
 
     def vertices_m(self, T_frame_link: np.ndarray) -> np.ndarray:
         """The mesh's vertices in any frame, given each link's transform into it."""
-        T = np.repeat(T_frame_link[:, :3], self._spans, axis=0)
-        return np.einsum("nij,nj->ni", T[:, :, :3], self.mesh.vertices_m) + T[:, :, 3]
+        return _place(T_frame_link, self._links, self.mesh.vertices_m)
+
+
+@kernel("f8[:, ::1](f8[:, :, :], i8[::1], f8[:, :])")
+def _place(T_frame_link: np.ndarray, links: np.ndarray, vertices_m: np.ndarray) -> np.ndarray:
+    placed = np.empty(vertices_m.shape)
+    for i, link in enumerate(links):
+        for axis in range(3):
+            placed[i, axis] = T_frame_link[link, axis, 3]
+            for k in range(3):
+                placed[i, axis] += T_frame_link[link, axis, k] * vertices_m[i, k]
+    return placed
 
 
 @cache
 def _triangulate(robot_name: str) -> tuple[Mesh, np.ndarray]:
-    """The mesh, and how many of its vertices each link has. MuJoCo orders geoms by link."""
+    """The mesh, and the link of each of its vertices."""
     model = load_robot(robot_name).model
     parts = []
     for geom in map(model.geom, range(model.ngeom)):
@@ -42,7 +53,7 @@ def _triangulate(robot_name: str) -> tuple[Mesh, np.ndarray]:
         pose = np.concatenate([geom.pos, geom.quat[XYZW_FROM_WXYZ]])
         parts.append(Mesh(transform_points(pose, part.vertices_m), part.faces, part.rgb))
     counts = [len(part.vertices_m) for part in parts]
-    return Mesh.join(parts), np.bincount(model.geom_bodyid, counts, model.nbody).astype(int)
+    return Mesh.join(parts), np.repeat(model.geom_bodyid, counts).astype(np.int64)
 
 
 def _primitive(kind: mujoco.mjtGeom, size: np.ndarray, rgb: tuple) -> Mesh:

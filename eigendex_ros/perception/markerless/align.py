@@ -7,14 +7,17 @@ import numpy as np
 
 from eigendex_ros.perception.markerless import terms
 from eigendex_ros.perception.markerless.colors import Colors
-from eigendex_ros.perception.markerless.model import Model
+from eigendex_ros.perception.markerless.model import Look, Model
 from eigendex_ros.perception.view import View
 
-# One drawing of the model: how many samples, then each iteration's line step and depth reach.
-Stage = tuple[int, tuple[tuple[float, float], ...]]
-COARSE: Stage = (160, ((4, 0.024), (3, 0.018), (2, 0.012), (2, 0.008)))
-FINE: Stage = (400, ((1.5, 0.005), (1, 0), (1, 0)))
+# For each iteration: the lines' step in pixels, depth's reach, and the stride through the samples.
+Iterations = tuple[tuple[float, float, int], ...]
+Stage = tuple[int, Iterations]  # One drawing of the model, with this many samples.
+COARSE: Stage = (160, ((4, 0.024, 1), (3, 0.018, 1), (2, 0.012, 1), (2, 0.008, 1)))
+FINE: Stage = (400, ((1.5, 0.005, 1), (1, 0, 1), (1, 0, 1)))
+QUICK: Iterations = ((3, 0.015, 5), (2, 0.008, 3), (1, 0, 1))
 
+_DAMPING = 2.0
 _MIN_PIXELS = 150
 _MIN_MATCHING = 0.5  # Of the pixels that nothing covers.
 _MAX_SCREENED = 0.6  # How much may be excused by things in front that are not the robot.
@@ -28,6 +31,7 @@ class Evidence:
     """Counts over all cameras, for one pose."""
 
     T: np.ndarray
+    looks: dict[str, Look]
     masks: list[tuple[np.ndarray, np.ndarray]]  # For each view: the silhouette, and what matches.
     looseness: float
     pixels: float
@@ -66,27 +70,34 @@ class Aligner:
 
     def refine(self, T: np.ndarray, *stages: Stage) -> np.ndarray:
         for points, iterations in stages:
-            looks = [self._model.look(view, T, points) for view in self.views]
-            for step_px, reach_m in iterations:
-                equations = self._model.spin.copy()
-                for view, look in zip(self.views, looks, strict=True):
-                    seen = self._seen(view, T)
-                    terms.pull_surface(*seen, look.surface, reach_m, equations)
-                    terms.pull_outline(*seen, look.outline, step_px, equations)
-                T = self._model.solver.step(T, equations, damping=2.0)
+            looks = {view.camera: self._model.look(view, T, points) for view in self.views}
+            T = self.iterate(T, looks, iterations)
+        return T
+
+    def iterate(self, T: np.ndarray, looks: Mapping[str, Look], steps: Iterations) -> np.ndarray:
+        """Steps with samples that were drawn at a pose near T, perhaps in an earlier frame."""
+        for step_px, reach_m, stride in steps:
+            equations = self._model.spin.copy()
+            for view in self.views:
+                look, seen = looks[view.camera], self._seen(view, T)
+                terms.pull_surface(*seen, look.surface[::stride], reach_m, equations)
+                terms.pull_outline(*seen, look.outline[::stride], step_px, equations)
+            T = self._model.solver.step(T, equations, _DAMPING)
         return T
 
     def judge(self, T: np.ndarray) -> Evidence:
-        counts, equations, masks = np.zeros(7), self._model.spin.copy(), []
+        counts, equations, looks, masks = np.zeros(7), self._model.spin.copy(), {}, []
         for view in self.views:
             look, seen = self._model.look(view, T, FINE[0]), self._seen(view, T)
             matches = np.zeros(look.depth_m.shape, bool)
             counts[:5] += terms.compare_depth(*seen[2:], look.depth_m, matches)
             counts[5:] += terms.pull_outline(*seen, look.outline, 1.0, equations)
             terms.pull_surface(*seen, look.surface, 0.0, equations)
+            looks[view.camera] = look
             masks.append((look.depth_m < np.inf, matches))
-        looseness = self._model.solver.looseness(equations)
-        return Evidence(T, masks, looseness, *counts.tolist())
+        solver = self._model.solver
+        T = solver.step(T, equations, _DAMPING)  # A last small step comes for free.
+        return Evidence(T, looks, masks, solver.looseness(equations), *counts.tolist())
 
     def learn(self, evidence: Evidence) -> None:
         for view, masks in zip(self.views, evidence.masks, strict=True):

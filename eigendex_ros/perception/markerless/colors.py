@@ -5,7 +5,7 @@ import numpy as np
 
 _BINS, _RANGES = [16, 16, 16], [0, 256] * 3
 # The surroundings change quickly. The object does not, and must not absorb a finger's colours.
-_RATES = np.reshape([0.03, 0.2], (2, 1, 1, 1))
+_RATES = np.reshape([0.05, 0.3], (2, 1, 1, 1))
 _MAX_LOG_ODDS = 2.5
 _RING = np.ones((25, 25), np.uint8)
 _RIM = np.ones((3, 3), np.uint8)

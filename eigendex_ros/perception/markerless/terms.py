@@ -38,7 +38,7 @@ def noise_m(z: float) -> float:
     return 0.005 + 0.008 * z * z
 
 
-@kernel(f"void({VIEW}, f8[:, ::1], f8, f8[:, ::1])")
+@kernel(f"void({VIEW}, f8[:, :], f8, f8[:, ::1])")
 def pull_surface(
     T: np.ndarray,
     lens: np.ndarray,
@@ -80,7 +80,7 @@ def pull_surface(
             pull(equations, p, n, distance_m, tukey(distance_m, limit_m))
 
 
-@kernel(f"UniTuple(f8, 2)({VIEW}, f8[:, ::1], f8, f8[:, ::1])")
+@kernel(f"UniTuple(f8, 2)({VIEW}, f8[:, :], f8, f8[:, ::1])")
 def pull_outline(
     T: np.ndarray,
     lens: np.ndarray,

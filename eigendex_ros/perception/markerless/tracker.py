@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from eigendex_ros.perception.fitting import Fit
-from eigendex_ros.perception.markerless.align import COARSE, FINE, Aligner, Evidence
+from eigendex_ros.perception.markerless.align import COARSE, FINE, QUICK, Aligner, Evidence
 from eigendex_ros.perception.markerless.colors import Colors
-from eigendex_ros.perception.markerless.model import Model
+from eigendex_ros.perception.markerless.model import Look, Model
 from eigendex_ros.perception.markerless.search import search
 from eigendex_ros.perception.raster import apply
 from eigendex_ros.perception.view import View
@@ -16,6 +16,8 @@ from eigendex_ros.shapes import Body, Box
 
 _MARGIN_M = 0.04
 _FIRST_QUALITY = 0.85
+_SETTLED_M = 0.0006
+_LEARN_EVERY = 2  # Frames.
 _SEARCH_EVERY = 6  # Frames. A search takes as long as dozens of them.
 # Of the recent quality: a fit that needs no second opinion, and one that has slid off the object.
 _USUAL_SHARE, _LEAST_SHARE = 0.92, 0.68
@@ -32,7 +34,8 @@ class ShapeTracker:
     def reset(self) -> None:
         self._colors: dict[str, Colors] = defaultdict(Colors)
         self._quality: float | None = None
-        self._searches = 0
+        self._looks: dict[str, Look] = {}
+        self._searches = self._accepted = 0
         self._failure = Fit("missing")
 
     def follow(self, views: Sequence[View], guesses: Sequence[np.ndarray]) -> Fit:
@@ -40,12 +43,33 @@ class ShapeTracker:
         near = [part for view in views if (part := view.around(corners, _MARGIN_M))]
         if not near:
             return Fit("missing", reason="the object has left the image")
-        fit = self._follow(Aligner(self._model, near, self._colors), guesses)
+        aligner = Aligner(self._model, near, self._colors)
+        fit = self._keep_up(aligner, guesses[0]) or self._follow(aligner, guesses)
         for view in near if len(near) > 1 else ():  # A blocked camera must not outvote the others.
             if fit.verdict != "seen":
                 alone = self._follow(Aligner(self._model, [view], self._colors), guesses)
                 fit = fit if alone.verdict == "missing" else alone
         return fit
+
+    def _keep_up(self, aligner: Aligner, guess: np.ndarray) -> Fit | None:
+        """Most frames differ so little from the last that its drawing of the model still serves."""
+        looks, self._looks = self._looks, {}
+        if self._quality is None or any(view.camera not in looks for view in aligner.views):
+            return None
+        T = aligner.iterate(guess, looks, QUICK)
+        evidence = aligner.judge(T)
+        settled = self.solver.distance_m(T, evidence.T) < _SETTLED_M
+        if settled and self._reaches(evidence, _USUAL_SHARE * self._quality):
+            return self._accept(aligner, evidence)
+        return None
+
+    def _accept(self, aligner: Aligner, evidence: Evidence) -> Fit:
+        if self._accepted % _LEARN_EVERY == 0:
+            aligner.learn(evidence)
+        usual = self._quality or evidence.quality
+        self._quality = usual + 0.1 * (evidence.quality - usual)
+        self._looks, self._searches, self._accepted = evidence.looks, 0, self._accepted + 1
+        return Fit("seen", evidence.T)
 
     def _follow(self, aligner: Aligner, guesses: Sequence[np.ndarray]) -> Fit:
         if self._quality is None:  # A start that the user gave: all there is to learn colours from.
@@ -63,11 +87,8 @@ class ShapeTracker:
         if not self._reaches(best, enough):  # Perhaps it has not arrived yet.
             tried.append(aligner.judge(aligner.refine(best.T, COARSE, FINE)))
             best = max(tried, key=lambda evidence: (evidence.good, evidence.quality))
-        usual = self._quality or best.quality
-        if self._reaches(best, _LEAST_SHARE * usual):
-            aligner.learn(best)
-            self._quality, self._searches = usual + 0.1 * (best.quality - usual), 0
-            return Fit("seen", best.T)
+        if self._reaches(best, _LEAST_SHARE * (self._quality or 0)):
+            return self._accept(aligner, best)
         if best.hidden:
             return Fit("hidden", reason="the robot hides the object")
         return Fit("missing", reason="the images do not match the object where it was")
@@ -83,6 +104,7 @@ class ShapeTracker:
             self._failure = fit
             return fit
         self._colors[view.camera], self._quality, self._searches = colors, _FIRST_QUALITY, 0
+        self._looks = {}
         T = self._model.nearest_equivalent(fit.T_robot_object, np.eye(4) if last is None else last)
         return Fit("seen", T)
 

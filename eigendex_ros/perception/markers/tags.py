@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from eigendex_ros.perception.fitting import transform
 from eigendex_ros.perception.markers.layout import Layout
 from eigendex_ros.perception.raster import apply
 from eigendex_ros.perception.view import View
@@ -46,8 +47,6 @@ def _solve(view: View, layout: Layout, tags: list[tuple[int, np.ndarray]]) -> li
     _, turns, shifts, _ = cv2.solvePnPGeneric(points_m, rays, np.eye(3), np.zeros(4), flags=method)
     poses = []
     for turn, shift in zip(turns, shifts, strict=True):
-        T_camera_tag = np.eye(4)
-        T_camera_tag[:3, :3], T_camera_tag[:3, 3] = cv2.Rodrigues(turn)[0], shift.ravel()
-        if np.isfinite(T_camera_tag).all():
+        if np.isfinite(T_camera_tag := transform(turn, shift)).all():
             poses.append(np.linalg.solve(view.T_camera_robot, T_camera_tag @ T_tag_object))
     return poses
