@@ -93,7 +93,7 @@ class Allegro:
     def read(self, now_s: float) -> Reading | None:
         if self._enabled and self._watchdog:
             self._watchdog.feed()
-        while frame := self.link.receive():
+        for frame in self.link.drain():
             self._decode(*frame, now_s)
         if self._version == 4 and now_s >= self._info_due_s:
             self._info_due_s = now_s + _INFO_S
@@ -119,8 +119,7 @@ class Allegro:
             self._watchdog = None
         if not self._watchdog:
             self._watchdog = Watchdog(settings.interface, settings.channel, settings.watchdog_s)
-        while self.link.receive():  # What piled up meanwhile is old.
-            pass
+        self.link.drain()  # What piled up meanwhile is old.
         self.link.relax()
         self._set_period(self._period_ms)  # A power cycle clears it.
         self._watchdog.feed()
@@ -174,8 +173,7 @@ class Allegro:
 
     def _ask(self, wire_id: int, timeout_s: float) -> float | None:
         """The time that the reply took, if one came."""
-        while self.link.receive():
-            pass
+        self.link.drain()
         start_s = time.monotonic()
         self.link.send(wire_id, request=True)
         while time.monotonic() - start_s < timeout_s:

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from eigendex_ros.errors import Fault, one_line
@@ -18,6 +19,7 @@ MAX_COUNTS = {4: (375, 675, 450, 285) * 3 + (525, 405, 270, 270), 5: (240,) * 16
 GEARED_JOINTS = [1, 5, 9]  # Two to one on a V5 Plus.
 # pyserial also times out a write that succeeded, if this thread was kept waiting afterwards.
 _SEND_S, _SERIAL_SEND_S = 0.005, 0.5
+_MAX_BACKLOG = 5000  # Frames; more than the kernel keeps.
 
 
 class CanLink:
@@ -62,6 +64,13 @@ class CanLink:
                 return None
             if not (message.is_remote_frame or message.is_error_frame or message.is_extended_id):
                 return message.arbitration_id, bytes(message.data)
+
+    def drain(self) -> list[tuple[int, bytes]]:
+        """Every frame that is waiting. Raises Fault if they come faster than they can be read."""
+        frames = list(islice(iter(self.receive, None), _MAX_BACKLOG))
+        if len(frames) == _MAX_BACKLOG:
+            raise Fault(f"this machine is too busy to keep up with {self._channel}")
+        return frames
 
     def relax(self) -> None:
         """Zero torque, then servo off. Each frame is tried whatever became of the others."""

@@ -28,11 +28,12 @@ def eventually(condition):
 
 
 @contextmanager
-def waving(device):
+def waving(device, allegro_watchdog_s=30.0):
     rig = DEVICES[device][0]
+    watchdog_s = 2.0 if device == "leap" else allegro_watchdog_s
     script = Path(__file__).with_name("waving_driver.py")
     with emulate(load_rig(rig), realtime=True) as (host, folder):
-        command = [sys.executable, script, rig, folder, "1.0"]
+        command = [sys.executable, script, rig, folder, str(watchdog_s)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
                 assert process.stdout.readline() == "moving\n"
@@ -61,11 +62,12 @@ def test_a_killed_driver_leaves_the_hand_safe(device, number):
 
 @pytest.mark.parametrize("device", ["allegro-v4", "leap"])
 def test_a_frozen_driver_is_switched_off_and_stays_off(device):
-    with waving(device) as (host, process):
+    with waving(device, allegro_watchdog_s=4.0) as (host, process):
         process.send_signal(signal.SIGSTOP)
         eventually(lambda: host.safety()["hand"].safe)
         process.send_signal(signal.SIGCONT)
-        assert "watchdog" in process.stdout.readline()
+        fault = process.stdout.readline()
+        assert "watchdog" in fault or "failed" in fault  # A write that it froze in times out.
         assert process.wait(20) == 0 and host.safety()["hand"].safe
 
 
