@@ -30,12 +30,12 @@ def test_buttons_follow_what_the_referee_accepts(console, page, expect):
 
     console.graph.reply = Reply("refused", "the hand is too hot")
     button(page, "Start").click()
-    expect(page.locator("#request-status")).to_have_text("Start was refused: the hand is too hot.")
+    expect(page.locator("#request-status")).to_have_text("Start was refused: the hand is too hot")
 
     console.graph.change(requests=["dropped", "tracker_failed"])
     console.graph.reply = Reply("done", "")
     button(page, "The tracker failed").click()
-    expect(page.locator("#request-status")).to_contain_text("accepted")
+    expect(page.locator("#request-status")).to_be_empty()
     expect(button(page, "Start")).to_be_disabled()
     assert console.graph.asked == ["start", "tracker_failed"]
 

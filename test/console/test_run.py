@@ -59,8 +59,8 @@ def test_an_operator_runs_stops_and_sees_the_scores(cube_run, page, expect):
 def test_a_frozen_console_is_ignored_and_a_frozen_referee_is_not(cube_run, page, expect):
     with cube_run("time_limit_s:=2") as (run, console, address):
         page.goto(address)
-        page.get_by_role("button", name="Start").click()
-        expect(page.locator("#request-status")).to_contain_text("accepted")
+        with page.expect_response("**/request/start"):
+            page.get_by_role("button", name="Start").click()
         console.suspend()
         run.expect("Trial 2 waits")
         assert [score.outcome for score in run.scores()] == ["time_limit"]

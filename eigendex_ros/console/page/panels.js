@@ -23,7 +23,7 @@ function showScore(scene, progress) {
   const measure = scene.kind === "tool" ? centimetres : degrees;
   const reached = progress?.reached ?? 0;
   const goals = reached === 1 ? "goal" : "goals in a row";
-  show($("#score"), progress ? String(reached) : "–");
+  show($("#score"), String(reached));
   show($("#score-unit"), scene.waypoints ? `of ${scene.waypoints} waypoints` : goals);
   $("#share").hidden = !scene.waypoints;
   $("#share").value = scene.waypoints ? reached / scene.waypoints : 0;
@@ -40,7 +40,10 @@ function describe(value) {
   if (numbers.length > 6) return `up to ${describe(Math.max(...numbers))}`; // One for each joint.
   return Object.entries(value)
     .filter(([, each]) => each !== null && each !== false && describe(each))
-    .map(([key, each]) => (Array.isArray(value) ? "" : `${key} `) + describe(each))
+    .map(([key, each]) => {
+      if (Array.isArray(value)) return describe(each);
+      return each === true ? key : `${key} ${describe(each)}`;
+    })
     .join(", ");
 }
 

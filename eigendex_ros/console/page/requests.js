@@ -3,7 +3,7 @@
 import { $, post, show } from "./common.js";
 
 const buttons = document.querySelectorAll("[data-request]");
-const WORDS = { done: "accepted", refused: "refused", undelivered: "not confirmed" };
+const WORDS = { refused: "refused", undelivered: "not confirmed" };
 let accepted = [];
 let busy = false; // One at a time, which leaves the browser a connection for Stop.
 
@@ -18,8 +18,8 @@ for (const button of buttons) {
     enableRequests(accepted);
     button.blur(); // Or a later Space or Enter would move the robot again.
     const { result, message } = await post(`request/${button.dataset.request}`);
-    const why = result === "done" ? "" : `: ${message}`;
-    show($("#request-status"), `${button.textContent} was ${WORDS[result]}${why}.`, result);
+    const text = result === "done" ? "" : `${button.textContent} was ${WORDS[result]}: ${message}`;
+    show($("#request-status"), text, result);
     busy = false;
   });
 }
