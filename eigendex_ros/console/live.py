@@ -70,9 +70,9 @@ class LiveRun:
         starts = zip(trial.contract.joint_names, trial.contract.start_rad, strict=True)
         q_rad, joints_s = np.array([self._joints.get(n, (q, _NEVER)) for n, q in starts]).T
         pose, pose_s = self._heard(messages.OBJECT_POSE)
-        _, picture_s = self._heard(PREVIEW)
+        picture, picture_s = self._heard(PREVIEW)
         record = decode_records([data] if (data := self._heard(messages.REFEREE_RECORD)[0]) else [])
-        heard_s = {"robot": joints_s.min(), "object": pose_s}
+        heard_s = {"robot": joints_s.min(), "object": pose_s, "camera": picture_s}
         # A rig also waits after its last trial.
         waits = overview.phase not in (*_RECORDING, "finished") and not trial.log.exists()
         return State(
@@ -85,7 +85,7 @@ class LiveRun:
             progress=Progress.at(record, 0) if record else None,
             stale=[name for name, at_s in heard_s.items() if now_s - at_s > STALE_S],
             ghost=draw_start_pose(trial) if waits else None,
-            picture=round(picture_s * 1000) if now_s - picture_s < STALE_S else None,
+            picture=round(picture_s * 1000) if picture else None,
         )
 
     def picture(self) -> bytes:

@@ -71,7 +71,7 @@ class State:
     object: np.ndarray | None
     goal: np.ndarray | None
     progress: Progress | None
-    stale: list[str] = field(default_factory=list)  # Of `robot` and `object`; drawn faded.
+    stale: list[str] = field(default_factory=list)  # Of robot, object and camera; drawn faded.
     ghost: np.ndarray | None = None
     picture: int | None = None  # Changes with each of the camera's pictures.
 

@@ -103,7 +103,7 @@ def test_it_shows_placement_camera_health_and_score(console, page, expect, monke
     expect(page.locator("#key-ghost")).to_be_hidden()
 
     monkeypatch.setattr(live, "STALE_S", 0)
-    expect(page.locator("#camera")).to_be_hidden()
+    expect(page.locator("#camera figcaption")).to_have_text("Camera · no new picture")
     expect(page.locator("#key-stale")).to_have_text("Not measured now: robot, object")
 
 

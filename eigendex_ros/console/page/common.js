@@ -28,9 +28,9 @@ export async function get(path) {
 }
 
 /** Never throws: the result is `done`, `refused` or `undelivered`. */
-export async function post(path, body = {}) {
+export async function post(path, body = {}, patience_ms = PATIENCE_MS) {
   try {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(patience_ms);
     const options = { method: "POST", body: JSON.stringify(body), priority: "high", signal };
     return { result: "refused", ...(await (await fetch(path, options)).json()) };
   } catch {

@@ -15,7 +15,7 @@ export function showPanels(scene, state) {
   show($("#prompt"), prompt);
   showScore(scene, state.progress);
   showHealth(health);
-  showCamera(state.picture, health.find((node) => node.name === "pose")?.values.state);
+  showCamera(state, health.find((node) => node.name === "pose")?.values.state);
   showLegend(scene, state);
 }
 
@@ -60,10 +60,11 @@ function showHealth(health) {
   $("#health").replaceChildren(...rows);
 }
 
-function showCamera(picture, tracking) {
+function showCamera({ picture, stale }, tracking) {
   const image = $("#camera img");
   $("#camera").hidden = picture === null;
-  show($("#camera figcaption"), tracking ? `Camera · ${tracking}` : "Camera", tracking);
+  const kind = stale.includes("camera") ? "no new picture" : tracking;
+  show($("#camera figcaption"), kind ? `Camera · ${kind}` : "Camera", kind);
   const source = `camera?${picture}`;
   if (picture !== null && image.complete && image.getAttribute("src") !== source) image.src = source;
 }
@@ -79,6 +80,7 @@ function showLegend(scene, { ghost, goal, object, stale, overview }) {
   $("#key-goal").hidden = !goal;
   show($("#key-goal"), scene.kind === "tool" ? "Goal" : "Goal, drawn beside the hand");
   $("#key-path").hidden = !scene.waypoints;
-  const faded = overview.phase === "finished" ? [] : stale.filter((name) => name !== "object" || object);
+  const drawn = overview.phase === "finished" ? [] : ["robot", object && "object"];
+  const faded = stale.filter((name) => drawn.includes(name));
   reveal($("#key-stale"), faded.length ? `Not measured now: ${faded.join(", ")}` : "");
 }

@@ -2,6 +2,8 @@
 
 import { $, element, get, post, show } from "./common.js";
 
+const SAVING_MS = 30000; // It waits for the disk, which the recorder keeps busy.
+const WORDS = { done: "", refused: "Not saved: ", undelivered: "Not confirmed: " };
 const text = $("#text");
 let rows = [];
 let wanted = null;
@@ -65,8 +67,9 @@ async function annotate(kind) {
   const sent = text.value;
   saving = true;
   enable();
-  const { result, message } = await post("annotate", { kind, trial: selected().number, text: sent });
-  show($("#annotate-status"), result === "done" ? message : `Not saved: ${message}.`, result);
+  const annotation = { kind, trial: selected().number, text: sent };
+  const { result, message } = await post("annotate", annotation, SAVING_MS);
+  show($("#annotate-status"), WORDS[result] + message, result);
   if (result === "done" && text.value === sent) [text.value, pinned] = ["", null];
   saving = false;
   draw();
