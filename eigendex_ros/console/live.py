@@ -71,10 +71,11 @@ class LiveRun:
         q_rad, joints_s = np.array([self._joints.get(n, (q, _NEVER)) for n, q in starts]).T
         pose, pose_s = self._heard(messages.OBJECT_POSE)
         picture, picture_s = self._heard(PREVIEW)
-        record = decode_records([data] if (data := self._heard(messages.REFEREE_RECORD)[0]) else [])
         heard_s = {"robot": joints_s.min(), "object": pose_s, "camera": picture_s}
         # A rig also waits after its last trial.
         waits = overview.phase not in (*_RECORDING, "finished") and not trial.log.exists()
+        data, _ = self._heard(messages.REFEREE_RECORD)  # The last trial's may arrive late.
+        record = decode_records([data] if data and not waits else [])
         return State(
             scene=trial.id,
             overview=overview,

@@ -48,6 +48,7 @@ def test_an_operator_runs_stops_and_sees_the_scores(cube_run, page, expect):
         expect(page.locator("#time")).to_have_text("\N{EN DASH}")
 
         page.goto("about:blank")
+        run.expect("Trial 2 waits")
         slow = ["diagnostics", "trial/stage"]
         assert ros_script(_SUBSCRIPTIONS, run.namespace, *slow).split() == slow
         page.goto(address)
