@@ -5,15 +5,12 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from eigendex_ros.policy.policy_file import load_policy
-from eigendex_ros.trials.arguments import parse_arguments
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.log.schema import Event, make_header
 from eigendex_ros.trials.log.writer import LogWriter
 from eigendex_ros.trials.plan import Plan
-from eigendex_ros.trials.planner import check_fit, resolve_task
-from eigendex_ros.trials.study.schedule import plan_study
+from eigendex_ros.trials.planner import make_plan
 
 
 def write_plan(path: Path, policies: dict[str, Path], **settings) -> Path:
@@ -24,13 +21,8 @@ def write_plan(path: Path, policies: dict[str, Path], **settings) -> Path:
 
 
 def start(experiment: Path | str, log_dir: Path, graph="cube_reorientation", **values) -> Plan:
-    def load(path, task):
-        policy = load_policy(path)
-        check_fit(policy, task)
-        return policy
-
-    arguments = parse_arguments(graph, {"log_dir": str(log_dir), "pose": "truth", **values})
-    return plan_study(experiment, arguments, lambda a: resolve_task(graph, a), load)
+    given = {"experiment": str(experiment), "log_dir": str(log_dir), "pose": "truth"}
+    return make_plan(graph, given | values)
 
 
 def write_trial(plan: Plan, number: int, reached: int, outcome="stuck", *, crash=False, **end):

@@ -21,7 +21,9 @@ TRIALS, SEED = 1000, 10_000
 def make_logs(folder: Path) -> None:
     """Simulates one trial of each of two policies, and copies it under other ids and seeds."""
     for name in range(2):
-        policy = random_policy(folder / f"{name}.onnx", "eigendexplore-sharpa", seed=name, gain=0.01)
+        policy = random_policy(
+            folder / f"{name}.onnx", "eigendexplore-sharpa", seed=name, gain=0.01
+        )
         given = {"policy": policy, "log_dir": folder, "seed": SEED, "time_limit_s": 60}
         plan = make_plan("tool_task", {"pose": "truth"} | {k: str(v) for k, v in given.items()})
         (score,) = evaluate(plan, workers=1)
@@ -43,6 +45,6 @@ if __name__ == "__main__":
         assert status == 0
         print(
             f"{size_gb:.1f} GB of logs: {time.monotonic() - began_s:.1f} s, of which "
-            f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU; {usage.ru_maxrss / 1e3:.0f} MB; a page "
-            f"of {(folder / 'r.html').stat().st_size / 1e6:.1f} MB"
+            f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU; {usage.ru_maxrss / 1e3:.0f} MB; "
+            f"a page of {(folder / 'r.html').stat().st_size / 1e6:.1f} MB"
         )

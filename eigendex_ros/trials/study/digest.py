@@ -37,8 +37,8 @@ def digest_log(log: TrialLog) -> Digest:
     period_s = np.diff(policy.get("time_s", []))
     series = {
         "period": period_s,
-        "compute": policy.get("compute_s", period_s),
-        "pose_age": policy.get("pose_age_s", period_s),
+        "compute": policy.get("compute_s", np.zeros(0)),
+        "pose_age": policy.get("pose_age_s", np.zeros(0)),
     }
     roughness = None
     if len(period_s) > 1:
