@@ -88,7 +88,8 @@ class Run:
 
     @property
     def namespace(self):
-        return re.search(r"under (/\w+)", self.output)[1]
+        pattern = r"under (/\w+)"
+        return (re.search(pattern, self.output) or self.expect(pattern))[1]
 
     def nodes(self) -> dict[str, psutil.Process]:
         children = psutil.Process(self.process.pid).children()
