@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 from geometry_msgs.msg import PoseStamped
+from rclpy.node import Node
 
 from eigendex_ros.emulators.host import EmulatorHost
 from eigendex_ros.errors import InputError
@@ -20,6 +21,7 @@ from eigendex_ros.nodes.emulated_topics import serve_topics
 from eigendex_ros.nodes.foreign import foreign_name
 from eigendex_ros.nodes.standalone import spinning_node
 from eigendex_ros.policy.contract import preset_for
+from eigendex_ros.samples import PoseSample
 from eigendex_ros.trials.log.messages import encode_pose
 from eigendex_ros.trials.simulation import CAMERA_RATE_HZ
 from eigendex_ros.trials.task import Task
@@ -30,7 +32,8 @@ class BenchRig:
     host: EmulatorHost
     rig_file: Path
     start_pose: np.ndarray
-    tracking: bool = True  # Whether the stand-in tracker publishes.
+    node: Node
+    tracker: Callable[[], PoseSample | None]  # What is published as the external pose.
 
 
 @contextmanager
@@ -54,12 +57,18 @@ def bench_rig(rig: Rig, task: Task, folder: Path) -> Iterator[BenchRig]:
                     if topic := getattr(settings, key):
                         device[key] = foreign_name(node, topic, rehearsal=True)
             document["devices"][name] = device
-        bench = BenchRig(host, folder / "rig.yaml", pose)
+        bench = BenchRig(
+            host,
+            folder / "rig.yaml",
+            pose,
+            node,
+            lambda: PoseSample(time.time_ns(), host.object_pose),
+        )
         write_whole(bench.rig_file, yaml.safe_dump(document, sort_keys=False).encode())
 
         def track() -> None:
-            if bench.tracking:
-                poses.publish(encode_pose(time.time_ns(), host.object_pose))
+            if sample := bench.tracker():
+                poses.publish(encode_pose(sample.stamp_ns, sample.pose))
 
         node.create_timer(1 / CAMERA_RATE_HZ, track)
         try:

@@ -1,5 +1,6 @@
 """The referee's side of the protocol: announcing stages, and waiting on the other nodes."""
 
+import time
 from collections.abc import Callable, Iterable
 
 from rclpy.duration import Duration
@@ -8,7 +9,9 @@ from eigendex_ros.errors import Fault
 from eigendex_ros.hardware.device import Check
 from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import GraphNode, Launch, message_class
-from eigendex_ros.nodes.protocol import STAGE, Phase, Stage
+from eigendex_ros.nodes.protocol import MOVING_PHASES, STAGE, Phase, Stage
+
+_BEAT_WHILE_MOVING_S = 0.04  # The drivers stop a move that nobody is watching.
 
 
 class Interrupted(Exception):
@@ -54,7 +57,11 @@ class Conductor(GraphNode):
     def wait_for(self, done: Callable[[], object]) -> None:
         """Raises as `check` does."""
         self.check()
+        beat_s = 0.0
         while not done():
+            if self.stage.phase in MOVING_PHASES and time.monotonic() >= beat_s:
+                beat_s = time.monotonic() + _BEAT_WHILE_MOVING_S
+                self.report()
             self.spin()
             self.check()
 

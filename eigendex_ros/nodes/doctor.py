@@ -17,7 +17,7 @@ from eigendex_ros.trials.arguments import Arguments, parse_arguments
 from eigendex_ros.trials.plan import Plan, PlannedPolicy, Slot
 from eigendex_ros.trials.planner import check_fit, check_policy_on_rig, resolve_task
 from eigendex_ros.trials.policy_store import store_policy
-from eigendex_ros.trials.rig_setup import open_rig
+from eigendex_ros.trials.rig_setup import no_markers, open_rig
 from eigendex_ros.trials.task import load_task, task_for
 
 _ARGUMENTS = ("robot", "policy", "task", "pose")
@@ -51,6 +51,8 @@ def _run(rig: Rig | None, arguments: Arguments, policy: Policy | None) -> list[C
         checks.append(Check("pose", False, "the rig has neither `cameras` nor `external_pose`"))
         arguments = arguments.model_copy(update={"pose": "truth"})  # So that no pose node starts.
     observe = bool(policy and rig and not checks)
+    if rig and arguments.pose == "camera" and not observe and (missing := no_markers(task, rig)):
+        checks.append(Check("markers", False, missing))
     if policy and observe:
         try:
             graph = "tool_task" if contract.task == "tool" else "cube_reorientation"

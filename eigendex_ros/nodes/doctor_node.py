@@ -23,7 +23,7 @@ class DoctorNode(Conductor):
         except (Fault, TrialFault) as error:
             own.append(Check("observation" if self.stage.trial else "graph", False, str(error)))
         except Interrupted:
-            own.append(Check("graph", False, "stopped by a signal"))
+            own.append(Check("graph", False, "stopped by a signal, or by the error above"))
         self.announce("finished")
         checks = [asdict(check) for check in (*self.checks(self.followers), *own)]
         (self.launch.job.folder / DOCTOR_REPORT).write_text(json.dumps(checks))

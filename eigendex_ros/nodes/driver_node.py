@@ -23,6 +23,7 @@ from eigendex_ros.trials.rig_setup import rig_of
 
 _PUBLISH_EVERY_S = 0.0075  # Each state wakes four Python nodes, so 333 Hz is thinned to 111.
 _STATUS_EVERY_S = 0.025
+_URGENT = ("mode", "fault", "late", "hot")  # A change is reported ahead of the heartbeat.
 
 
 class DriverNode(Follower):
@@ -33,7 +34,7 @@ class DriverNode(Follower):
         settings, self._emulated = rig.devices[self._device], rig.emulated
         self._link = None
         if isinstance(settings, TopicSettings):
-            self._link = TopicLink(self, settings, rig.emulated)
+            self._link = TopicLink(self, settings, rig.emulated, rig.limits.state_age_s)
         driver = make_driver(
             rig,
             self._device,
@@ -48,6 +49,8 @@ class DriverNode(Follower):
         self._work: Future[None] | None = None
         self._open = self._halted = False
         self._published_s = self._status_at_s = 0.0
+        self._unwatched_s = rig.input_age.pose_s
+        self._wake = self.create_guard_condition(lambda: None).trigger
         self._send_state = self.sender(messages.JOINT_STATES, qos.LIVE)
         self.listen(messages.JOINT_COMMANDS, qos.NEWEST, self._on_command)
         if driver.guard.clearance and len(rig.devices) > 1:
@@ -60,8 +63,8 @@ class DriverNode(Follower):
             self._work = self._worker.submit(self._carry_out, self.stage)
 
     def ready(self) -> bool:
-        if self._work is None or not self._work.done():
-            return False
+        if self._work is None or not self._work.done() or self._work.exception():
+            return False  # A refused move must be reported as a fault before it counts as done.
         self._refresh()
         return self.status.values.get("mode") not in ("arming", "moving")
 
@@ -77,6 +80,13 @@ class DriverNode(Follower):
             self._loop.hold()
         if time.monotonic() >= self._status_at_s:
             self._refresh()
+        leader = self.launch.job.leader
+        moving = self.stage.phase in MOVING_PHASES and not (self.status.done or self.status.fault)
+        if moving and self.unheard_s(leader) > self._unwatched_s:
+            self.fail(
+                Fault(f"the {leader} node fell silent, so nobody could have stopped the move")
+            )
+            self._work = self._worker.submit(self._loop.hold)
         return _STATUS_EVERY_S
 
     def leave(self, reason: str) -> None:
@@ -87,23 +97,22 @@ class DriverNode(Follower):
     def _connect(self) -> None:
         try:
             self._resources.enter_context(self._loop)
+            # The checks take timings, which the other nodes' start-up would spoil.
+            while not (self._halted or self.everyone_started):
+                time.sleep(0.02)
+            self.show_checks(*self._loop.checks(), *(self._link.checks() if self._link else ()))
+            self._open = True
         except EigendexError as error:
             link = self._link
             detail = link.state.silence() if link and not link.state.heard else str(error)
             self.show_checks(Check(self._device, False, detail.removeprefix(f"{self._device}: ")))
-            return
-        # The checks take timings, which the other nodes' start-up would spoil.
-        while not (self._halted or self.everyone_started):
-            time.sleep(0.02)
-        self.show_checks(*self._loop.checks(), *(self._link.checks() if self._link else ()))
-        self._open = True
 
     def _carry_out(self, stage: Stage) -> None:
         """On the worker. A request that a later stage has overtaken must move nothing."""
         loop = self._loop
 
         def wanted() -> bool:
-            return self.stage is stage and not self._halted
+            return self.stage is stage and not (self._halted or self.status.fault)
 
         if stage.phase not in (*MOVING_PHASES, "preparing"):
             loop.hold()
@@ -124,16 +133,23 @@ class DriverNode(Follower):
         self._status_at_s = time.monotonic() + _STATUS_EVERY_S
         if not self._open:
             return
-        status = self._loop.status()
-        self.status.values.update(asdict(status))
-        self.status.warning = "hot" if status.hot else "holding: no command" if status.late else ""
+        # First, or a fault that the worker clears meanwhile would be taken for a new one.
         rearming = self.stage.phase == "arming" and not (self._work and self._work.done())
+        status, values = self._loop.status(), self.status.values
+        news = any(values.get(key) != getattr(status, key) for key in _URGENT)
+        values.update(asdict(status))
+        self.status.warning = "hot" if status.hot else "holding: no command" if status.late else ""
         if status.fault and not self.status.fault and not rearming:
             self.fail(Fault(status.fault))
+        elif news:
+            self.report()
 
     def _publish(self, reading: Reading) -> None:
         """On the driver's thread. The stamp is that of the measurement."""
         now_s = time.monotonic()
+        if self._loop.driver.guard.late and not self.status.values.get("late"):
+            self._status_at_s = 0.0
+            self._wake()
         if now_s - self._published_s >= _PUBLISH_EVERY_S:
             self._published_s = now_s
             stamp_ns = time.time_ns() - round((now_s - reading.stamp_s) * 1e9)

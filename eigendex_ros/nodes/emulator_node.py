@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from eigendex_ros.emulators.host import EmulatorHost
+from eigendex_ros.errors import InputError
 from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import Launch
 from eigendex_ros.nodes.emulated_topics import serve_topics
@@ -27,9 +28,13 @@ class EmulatorNode(Follower):
         rig, trial = rig_of(self.plan), self.plan.trial(1)
         assert rig
         task, folder = trial.task, launch.job.folder
+        if any((t.body, t.furniture) != (task.body, task.furniture) for t in self.plan.tasks):
+            raise InputError("an emulated rig has one scene a run, but these tasks have several")
         host = EmulatorHost(
             rig, trial.contract, task.body, task.furniture, draw_start_pose(trial), folder
         )
+        # A hand with its motors off would drop it, so it is held where it has settled.
+        self._held_pose: np.ndarray | None = host.object_pose
         self._resources = ExitStack()
         self._host = self._resources.enter_context(host)
         serve_topics(self, rig, host)
@@ -39,8 +44,8 @@ class EmulatorNode(Follower):
         self._frame_at_s = self._settled_s = 0.0
 
     def enter(self) -> None:
-        # It starts where the first trial wants it.
-        if self.stage.phase == "placing" and self.stage.trial > 1:
+        if self.stage.phase == "placing":
+            self._held_pose = None
             self._host.place_object(draw_start_pose(self.trial))
             self._settled_s = time.monotonic() + SETTLE_S
 
@@ -51,6 +56,8 @@ class EmulatorNode(Follower):
         if (now_s := time.monotonic()) >= self._frame_at_s:
             self._frame_at_s = max(self._frame_at_s + 1 / CAMERA_RATE_HZ, now_s)
             with self._host.lock:
+                if self._held_pose is not None:
+                    self._host.place_object(self._held_pose)
                 stamp_ns, q_rad, pose = self.now_ns(), self._host.q_rad, self._host.object_pose
             if self.plan.arguments.pose == "truth":
                 self._send_pose(messages.encode_pose(stamp_ns, pose))

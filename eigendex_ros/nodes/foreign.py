@@ -28,14 +28,19 @@ def foreign_class(type_name: str, topic: str) -> Any:
         raise InputError(f"{topic} needs the package {package}; source its workspace") from None
 
 
+def age_of(node: Node, message: Any) -> float | None:
+    """In seconds. None if the message has no stamp."""
+    stamp_ns = ns_of(message.header.stamp) if hasattr(message, "header") else 0
+    return (node.get_clock().now().nanoseconds - stamp_ns) / 1e9 if stamp_ns else None
+
+
 class ForeignTopic:
     """A best-effort subscription, which hears reliable publishers too."""
 
     def __init__(
         self, node: Node, type_name: str, name: str, callback: Callable[[Any], None]
     ) -> None:
-        self.name, self.age_s = name, 0.0
-        self._node, self._type, self._callback = node, type_name, callback
+        self.name, self._node, self._type, self._callback = name, node, type_name, callback
         self._ages_s: deque[float] = deque(maxlen=30)
         self.heard = False
         profile = qos.FRAMES if type_name.endswith("/Image") else qos.SENSOR
@@ -52,21 +57,22 @@ class ForeignTopic:
             return f"{self.name} carries {min(types)}, expected {self._type}"
         return f"{self.name} has a publisher but no data; check that its device is streaming"
 
-    def check(self, max_age_s: float) -> Check:
+    def check(self, max_age_s: float, needs_stamps: bool = False) -> Check:
         """Whether messages arrive, and whether their stamps agree with this machine's clock."""
         if not self.heard:
             return Check(self.name, False, self.silence())
         if not self._ages_s:
-            return Check(self.name, True, "it arrives, without stamps")
+            remedy = "; its publisher must stamp them with the time of capture" * needs_stamps
+            return Check(self.name, not needs_stamps, f"messages arrive without stamps{remedy}")
         age_s = min(list(self._ages_s))  # The least delayed one shows the clocks best.
         ok = -_AHEAD_S <= age_s <= max_age_s
         detail = f"its stamps are {age_s * 1000:.0f} ms old on arrival"
         remedy = f", expected 0 to {max_age_s * 1000:.0f}; synchronise the hosts' clocks"
+        remedy += ", or cut its delay" * (age_s > 0)
         return Check(self.name, ok, detail if ok else detail + remedy)
 
     def _receive(self, message: Any) -> None:
-        self.heard, self.age_s = True, 0.0
-        if hasattr(message, "header") and (stamp_ns := ns_of(message.header.stamp)):
-            self.age_s = (self._node.get_clock().now().nanoseconds - stamp_ns) / 1e9
-            self._ages_s.append(self.age_s)
+        if (age_s := age_of(self._node, message)) is not None:
+            self._ages_s.append(age_s)
+        self.heard = True
         self._callback(message)

@@ -43,6 +43,8 @@ class Operator:
             how = ", ".join(f"{KEYS[each]}: {each}" for each in requests) + "; space: stop"
         else:
             how = f"Services: {self._node.get_namespace()}/trial/{{{','.join(requests)}}}"
+        if self._keyboard:
+            self._keyboard.read()  # A key pressed before the question is no answer to it.
         self._offer(prompt, requests)
         self._terminal.say(f"{prompt} [{how}]")
         self._node.wait_for(lambda: self._pending() in requests or outdated())

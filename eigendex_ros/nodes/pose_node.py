@@ -1,5 +1,7 @@
 """Publishes the object's pose in the robot frame, under the stamp of its capture."""
 
+from eigendex_ros.errors import EigendexError
+from eigendex_ros.hardware.device import Check
 from eigendex_ros.nodes.base import Launch
 from eigendex_ros.nodes.follower import Follower
 from eigendex_ros.nodes.pose_sources import CameraSource, ExternalSource, SimulatedSource, Source
@@ -30,8 +32,9 @@ class PoseNode(Follower):
 
     def enter(self) -> None:
         # In lockstep a last frame of the trial before may be about until this one is prepared.
-        phase, first = self.stage.phase, "preparing" if self.lockstep else "waiting"
-        if phase == first and self.stage.trial != self._number:
+        # A fault while waiting is not acted on, so a failed `begin` is tried again for placing.
+        phase, first = self.stage.phase, ("preparing",) if self.lockstep else ("waiting", "placing")
+        if phase in first and self.stage.trial != self._number:
             self._source.begin(self.trial)
             self._number = self.stage.trial
         vision = self._source.vision
@@ -44,6 +47,12 @@ class PoseNode(Follower):
 
     def ready(self) -> bool:
         return self._connected
+
+    def fail(self, error: EigendexError) -> None:
+        if not self._connected:  # Such as an image in an unknown encoding.
+            self.show_checks(Check("pose", False, str(error)))
+            self._connected = True
+        super().fail(error)
 
     def poll(self) -> float:
         if not self._connected and (checks := self._source.connect()) is not None:

@@ -14,7 +14,7 @@ from eigendex_ros.nodes.inputs import JointMerger
 from eigendex_ros.nodes.ros_camera import RosCamera
 from eigendex_ros.nodes.usb_camera import UsbCamera
 from eigendex_ros.perception.camera import Camera, Frame
-from eigendex_ros.perception.estimator import Estimate
+from eigendex_ros.perception.estimator import Estimate, PoseEstimator
 from eigendex_ros.perception.external import ExternalPose
 from eigendex_ros.perception.history import JointHistory
 from eigendex_ros.perception.mounting import mount_camera
@@ -25,7 +25,7 @@ from eigendex_ros.trials.vision import SimulatedVision, Vision
 
 Answer = tuple[int, Estimate, JointSample | None]  # A frame's stamp, and the joints at that time.
 _CONNECT_S = 3.0
-_MAX_STAMP_AGE_S = 0.15  # Leaves the tracker 50 ms before the policy calls the pose old.
+_STAMP_AGE_SHARE = 0.75  # Of the age at which a pose is old; the rest is for the tracker.
 _PARTNER_WAIT_S = 0.01  # For the other cameras' frames of the same moment.
 _EXTERNAL_TYPES = {
     "pose_stamped": "geometry_msgs/msg/PoseStamped",
@@ -73,7 +73,7 @@ class SimulatedSource(Source):
 class _RigSource(Source):
     def __init__(self, node: GraphNode, rig: Rig) -> None:
         self._rig, self._history, self._merger = rig, JointHistory(), JointMerger(rig.robot)
-        self._deadline_s = 0.0
+        self._deadline_s, self._max_age_s = 0.0, _STAMP_AGE_SHARE * rig.input_age.pose_s
         node.listen(messages.JOINT_STATES, qos.SENSOR, self._on_joints)
 
     def _waiting(self, arrived: bool) -> bool:
@@ -93,7 +93,7 @@ class CameraSource(_RigSource):
         self._cameras: list[Camera] = []
         self._failures: list[Check] = []
         self._frames: dict[str, Frame] = {}
-        self._first_frame_s = 0.0
+        self._first_frame_s, self._tasks = 0.0, node.plan.tasks
         wake = node.create_guard_condition(lambda: None).trigger
         for settings in rig.cameras:
             try:
@@ -111,7 +111,9 @@ class CameraSource(_RigSource):
         # A camera's info is often stamped once, or not at all, so only its arrival counts.
         images = [topic for stream in self._streams.values() for topic in stream.topics[1:]]
         checks = self._failures + [
-            topic.check(_MAX_STAMP_AGE_S) for topic in topics if topic in images or not topic.heard
+            topic.check(self._max_age_s, needs_stamps=True)
+            for topic in topics
+            if topic in images or not topic.heard
         ]
         for settings in self._rig.cameras:
             stream, name = self._streams.get(settings.name), f"camera {settings.name}"
@@ -126,8 +128,21 @@ class CameraSource(_RigSource):
                 checks.append(Check(f"{name}: calibration", False, str(error)))
             arrive = settings.name in self._frames
             detail = "they arrive" if arrive else "none arrived with colour and depth stamped alike"
-            checks.append(Check(f"{name}: frames", arrive, detail))
+            if arrive or all(topic.heard for topic in stream.topics):
+                checks.append(Check(f"{name}: frames", arrive, detail))
+        if all(check.ok for check in checks):
+            checks.append(self._check_objects())
         return checks
+
+    def _check_objects(self) -> Check:
+        """Raises InputError, as for markers of another size than the task's cube."""
+        for task in self._tasks:
+            tracker = PoseEstimator(
+                task.robot, task.body, task.furniture, self._cameras, self._rig.markers
+            )
+            if tracker.needs_depth and not any(camera.depth for camera in self._rig.cameras):
+                return Check("object", False, f"{task.name} needs a camera with `depth: true`")
+        return Check("object", True, "these cameras can track it")
 
     def begin(self, trial: Trial) -> None:
         self.vision = Vision(trial, self._cameras, self._rig.markers)
@@ -162,13 +177,18 @@ class ExternalSource(_RigSource):
         settings = rig.external_pose
         self._convert = ExternalPose(settings, rig.robot).convert
         self._newest: deque[Any] = deque(maxlen=1)
+        self._max_age_s -= settings.latency_s
         name = foreign_name(node, settings.topic, rehearsal=False)
         self._topic = ForeignTopic(
             node, _EXTERNAL_TYPES[settings.message], name, self._newest.append
         )
 
     def connect(self) -> list[Check] | None:
-        return None if self._waiting(self._topic.heard) else [self._topic.check(_MAX_STAMP_AGE_S)]
+        if self._waiting(self._topic.heard):
+            return None
+        if (check := self._topic.check(self._max_age_s, needs_stamps=True)).ok:
+            self.take()  # Raises InputError for what cannot be a pose in metres.
+        return [check]
 
     def take(self) -> Answer | None:
         if not self._newest:

@@ -43,6 +43,9 @@ class RigRoutine:
         try:
             if self._of_drivers("gripping"):
                 self._move("releasing")
+            if self._of_drivers("hot"):
+                self._terminal.say("Waiting for hot motors to cool.")
+                self._wait(lambda: not self._of_drivers("hot"))
             self._start(trial)
         except TrialFault as error:
             if self._operator.stopped():
@@ -52,18 +55,10 @@ class RigRoutine:
     def _attend(self, trial: Trial | None) -> bool:
         """Serves one request. Returns whether the trial may start."""
         title = f"Trial {trial.number} waits" if trial else "No trials remain"
-        if fault := self._fault():
-            prompt, requests = f"{title}. Fault: {fault}. Remove the cause, then re-arm.", ["rearm"]
-        elif self._of_drivers("gripping"):
-            prompt, requests = f"{title}. Take hold of the object, then release it.", ["release"]
-        elif trial:
-            prompt, requests = (
-                f"{title}. Home the robot, place the object, start.",
-                ["home", "start"],
-            )
-        else:
-            prompt, requests = f"{title}.", ["home"]
-        request = self._operator.ask(prompt, [*requests, "quit"], lambda: self._fault() != fault)
+        advice, requests = offer = self._offer(trial)
+        request = self._operator.ask(
+            f"{title}. {advice}", [*requests, "quit"], lambda: self._offer(trial) != offer
+        )
         if request == "quit":
             raise Interrupted
         try:
@@ -77,12 +72,21 @@ class RigRoutine:
         self._node.agree("waiting")
         return False
 
+    def _offer(self, trial: Trial | None) -> tuple[str, list[str]]:
+        if fault := self._fault():
+            return f"Fault: {fault}. Remove the cause, then re-arm.", ["rearm"]
+        if self._of_drivers("gripping"):
+            return "Take hold of the object, then release it.", ["release"]
+        if not trial:
+            return "Home the robot, or quit.", ["home"]
+        # A start that waited for them would move the robot long after it was asked for.
+        if hot := self._of_drivers("hot"):
+            return f"The motors of {', '.join(hot)} are hot, and must cool first.", ["home"]
+        return "Home the robot, which opens the hand; place the object; start.", ["home", "start"]
+
     def _start(self, trial: Trial) -> None:
         node = self._node
         self._move("homing")
-        if self._of_drivers("hot"):
-            self._terminal.say("Waiting for hot motors to cool.")
-            self._wait(lambda: not self._of_drivers("hot"))
         self._move("placing")
         since_ns, deadline_s = node.now_ns(), time.monotonic() + _FIND_OBJECT_S
         ages = age_limits(node.plan, trial)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 
 from eigendex_ros.emulators.training_servo import measure_response
-from eigendex_ros.errors import Fault
+from eigendex_ros.errors import Fault, unknown
 from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.loop import DriverLoop
 from eigendex_ros.hardware.response import JointResponse
@@ -19,7 +19,8 @@ def step_device(
     rig: Rig, device: str, contract: Contract, joints: Collection[str], consent: Callable[[], None]
 ) -> list[JointResponse]:
     """`consent` is called after the checks and before any motor is enabled; it raises to refuse."""
-    rig.joint_names(device)
+    for joint in set(joints) - set(names := rig.joint_names(device)):
+        raise unknown("joint", joint, names)
     settings, link = rig.devices[device], None
     with ExitStack() as resources:
         if isinstance(settings, TopicSettings):
@@ -28,7 +29,7 @@ def step_device(
             from eigendex_ros.nodes.topic_link import TopicLink
 
             node = resources.enter_context(spinning_node("eigendex_response", hosts=rig.hosts))
-            link = TopicLink(node, settings, rehearsal=False)
+            link = TopicLink(node, settings, False, rig.limits.state_age_s)
         driver = make_driver(rig, device, publish=link.publish if link else None)
         if link and isinstance(driver.device, TopicDevice):
             link.attach(driver.device)

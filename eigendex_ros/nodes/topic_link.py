@@ -12,21 +12,24 @@ from std_msgs.msg import Float64MultiArray
 from eigendex_ros.hardware.device import Check
 from eigendex_ros.hardware.settings import TopicSettings
 from eigendex_ros.hardware.topics import TopicDevice
-from eigendex_ros.nodes.foreign import ForeignTopic, foreign_name
+from eigendex_ros.nodes.foreign import ForeignTopic, age_of, foreign_name
 from eigendex_ros.trials.log.messages import ns_of
 
 COMMAND_CLASSES = {"float64_multi_array": Float64MultiArray, "joint_state": JointState}
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _COMMANDING_ACTIVE = 4  # FRI's session state.
-_MAX_STAMP_AGE_S = 0.03
+_STAMP_AGE_SHARE = 0.3  # Of the age at which the guard gives up on a state.
 _MATCH_S = 1.0
 
 
 class TopicLink:
     """Make the driver with `publish`, then `attach` its device."""
 
-    def __init__(self, node: Node, settings: TopicSettings, rehearsal: bool) -> None:
+    def __init__(
+        self, node: Node, settings: TopicSettings, rehearsal: bool, state_age_s: float
+    ) -> None:
         self._node, self._settings, self._rehearsal = node, settings, rehearsal
+        self._max_age_s = _STAMP_AGE_SHARE * state_age_s
         name = foreign_name(node, settings.command_topic, rehearsal)
         self._commands = node.create_publisher(COMMAND_CLASSES[settings.command_type], name, 1)
 
@@ -58,10 +61,11 @@ class TopicLink:
             time.sleep(0.02)
         listening = self._commands.get_subscription_count() > 0
         detail = "it has a subscriber" if listening else "nobody subscribes; start its controller"
-        rivals = {each.node_name for each in self._node.get_publishers_info_by_topic(name)}
-        if rivals := rivals - {self._node.get_name()}:
+        publishers = self._node.get_publishers_info_by_topic(name)
+        rivals = {f"{each.node_namespace.rstrip('/')}/{each.node_name}" for each in publishers}
+        if rivals := rivals - {self._node.get_fully_qualified_name()}:
             listening, detail = False, f"{min(rivals)} publishes commands there too; stop it"
-        return [*(t.check(_MAX_STAMP_AGE_S) for t in self._topics), Check(name, listening, detail)]
+        return [*(t.check(self._max_age_s) for t in self._topics), Check(name, listening, detail)]
 
     def _subscribe(self, type_name: str, topic: str, callback: Any) -> ForeignTopic:
         name = foreign_name(self._node, topic, self._rehearsal)
@@ -69,8 +73,9 @@ class TopicLink:
 
     def _on_state(self, message: JointState) -> None:
         stamp_ns = ns_of(message.header.stamp)
+        age_s = age_of(self._node, message) or 0.0
         self._device.on_joint_state(
-            message.name, message.position, message.velocity, stamp_ns, self.state.age_s
+            message.name, message.position, message.velocity, stamp_ns, age_s
         )
 
     def _on_torque(self, message: JointState) -> None:

@@ -38,18 +38,22 @@ class RateWatch:
     def __init__(self, settings: InputAge, rate_hz: float, now_s: float) -> None:
         self._settings, self._rate_hz = settings, rate_hz
         self._steps_s: deque[float] = deque()
-        self._good_s = now_s
+        self._good_s = self._withheld_s = now_s
 
     def update(self, now_s: float, stepped: bool) -> None:
         """Raises Fault once the rate has been too low for too long."""
         if stepped:
             self._steps_s.append(now_s)
+        else:
+            self._withheld_s = now_s
         while self._steps_s and self._steps_s[0] < now_s - 1:
             self._steps_s.popleft()
         if len(self._steps_s) >= self._settings.min_rate_share * self._rate_hz:
             self._good_s = now_s
         elif now_s - self._good_s > self._settings.slow_for_s:
+            starved = self._withheld_s > self._good_s
+            cause = "its inputs keep coming late" if starved else "this machine is too busy"
             raise Fault(
-                f"it has run at {len(self._steps_s)} Hz for {self._settings.slow_for_s:g} s, "
-                f"under {self._settings.min_rate_share:.0%} of its {self._rate_hz:g} Hz"
+                f"for {self._settings.slow_for_s:g} s it has run at about {len(self._steps_s)} Hz, "
+                f"under {self._settings.min_rate_share:.0%} of its {self._rate_hz:g} Hz: {cause}"
             )

@@ -9,12 +9,33 @@ from eigendex_ros.trials.input_age import Tick
 from eigendex_ros.trials.plan import Trial
 from eigendex_ros.trials.policy_steps import controller_for
 from eigendex_ros.trials.referee import make_referee
+from eigendex_ros.trials.task import ToolTask
 
 NAME = "observation"
 FAR_SIGMAS = 6.0  # A normaliser clips at 5, so beyond this the network sees nothing new.
 _MIN_STD = 0.02  # A value that never varied in training may still differ by a sensor's error.
 _UNIT_RATIO = 20.0  # Degrees for radians give 57, and millimetres for metres 1000.
+_TOOL_OFF_M, _CUBE_OFF_M = 0.4, 0.1  # Anywhere on the table; anywhere in the hand.
+_FRAME = "frame: the camera's calibration, the mesh's origin, or the object's place"
 _OWN_MEMORY = ("previous_action", "previous_targets", "joint_tracking_error")
+
+
+def check_object(trial: Trial, tick: Tick) -> Check:
+    """Needs no statistics, so it guards every policy against a pose in the wrong frame."""
+    assert tick.pose
+    task, found_m = trial.task, tick.pose.pose[:3]
+    if isinstance(task, ToolTask):
+        start_m, limit_m = np.array(task.trajectory.start_pose[:3]), _TOOL_OFF_M
+    else:
+        start_m, limit_m = np.array(task.start_position_m), _CUBE_OFF_M
+    off_m = float(np.linalg.norm(found_m - start_m))
+    detail = f"it is {off_m:.2f} m from the task's start"
+    if off_m > limit_m:
+        detail += (
+            f", at {found_m.round(2).tolist()} in the robot frame; expected within {limit_m:g} m "
+            f"of {start_m.round(2).tolist()} ({_FRAME})"
+        )
+    return Check("object position", off_m <= limit_m, detail)
 
 
 def check_observation(policy: Policy, trial: Trial, tick: Tick) -> Check:
@@ -59,4 +80,4 @@ def _likely_cause(term: str, live: np.ndarray, mean: np.ndarray, spread: np.ndar
         return "joint order or signs of the arm, or an arm far from home"
     if term == "grasp_box":
         return "a tool unlike those of training, or a grasp box in other units"
-    return "frame: the camera's calibration, the mesh's origin, or the object's place"
+    return _FRAME

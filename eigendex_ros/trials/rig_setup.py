@@ -46,7 +46,17 @@ def open_rig(arguments: Arguments) -> tuple[Rig | None, Arguments]:
         implied["autostart"] = False
         if "pose" not in given and rig.external_pose and not rig.cameras:
             implied["pose"] = "external"
-    return rig, arguments.model_copy(update=implied)
+    arguments = arguments.model_copy(update=implied)
+    if arguments.record_frames and arguments.pose != "camera":
+        raise InputError(f"record_frames needs pose:=camera, but pose is {arguments.pose}")
+    return rig, arguments
+
+
+def no_markers(task: Task, rig: Rig) -> str:
+    """The shipped marker layout describes the simulated cube, and nobody's printed one."""
+    if rig.emulated or rig.markers or isinstance(task, ToolTask):
+        return ""
+    return f"{rig.path}: `markers` must name the cube's AprilCube config.json"
 
 
 def fit_task(task: Task, rig: Rig, arguments: Arguments) -> Task:
@@ -58,8 +68,8 @@ def fit_task(task: Task, rig: Rig, arguments: Arguments) -> Task:
     if arguments.pose == "camera" and not rig.cameras:
         raise InputError(f"{rig.path}: pose:=camera needs `cameras`, and the rig has none")
     if not isinstance(task, ToolTask):
-        if arguments.pose == "camera" and not rig.markers:
-            raise InputError(f"{rig.path}: `markers` must name the cube's AprilCube config.json")
+        if arguments.pose == "camera" and (missing := no_markers(task, rig)):
+            raise InputError(missing)
         return task
     if find("tasks", arguments.task or "hammering").is_relative_to(ASSETS):
         raise InputError(

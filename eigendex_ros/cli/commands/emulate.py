@@ -36,7 +36,9 @@ def emulate(
 
     rig = load_rig(f"emulated-{_RIGS[device.lower()]}")
     scene = load_task(task or task_for(rig.robot))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # Or reading in the background would freeze it.
     with (
         suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="eigendex-") as folder,
@@ -45,6 +47,7 @@ def emulate(
         print(f"# Rehearse with robot:={bench.rig_file}, or copy these lines to your rig file.")
         print("# Enter puts the object back at its start. Ctrl-C ends the emulator.")
         print(bench.rig_file.read_text(), flush=True)
-        for _ in sys.stdin:
-            bench.host.place_object(bench.start_pose)
+        with suppress(OSError):
+            for _ in sys.stdin:
+                bench.host.place_object(bench.start_pose)
         threading.Event().wait()
