@@ -11,7 +11,7 @@ from eigendex_ros.nodes.inputs import LiveInputs, open_inputs
 from eigendex_ros.samples import PoseSample
 from eigendex_ros.trials.input_age import RateWatch, Tick
 from eigendex_ros.trials.log import messages
-from eigendex_ros.trials.observation_check import check_object, check_observation
+from eigendex_ros.trials.observation_check import check_start
 from eigendex_ros.trials.policy_steps import PolicySteps
 from eigendex_ros.trials.policy_store import load_stored_policy
 from eigendex_ros.trials.rig_setup import age_limits
@@ -53,8 +53,7 @@ class PolicyNode(Follower):
         ages = age_limits(self.plan, trial)
         if ages.old_joints(tick) or ages.old_pose(tick):
             return False
-        policy = self._policies[trial.policy.sha256]
-        self.show_checks(check_object(trial, tick), check_observation(policy, trial, tick))
+        self.show_checks(*check_start(self._policies[trial.policy.sha256], trial, tick))
         return True
 
     def poll(self) -> float:

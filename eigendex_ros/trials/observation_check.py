@@ -15,13 +15,34 @@ NAME = "observation"
 FAR_SIGMAS = 6.0  # A normaliser clips at 5, so beyond this the network sees nothing new.
 _MIN_STD = 0.02  # A value that never varied in training may still differ by a sensor's error.
 _UNIT_RATIO = 20.0  # Degrees for radians give 57, and millimetres for metres 1000.
+_AWAY_RAD, _ALIKE_RAD = 0.4, 0.1
 _TOOL_OFF_M, _CUBE_OFF_M = 0.4, 0.1  # Anywhere on the table; anywhere in the hand.
 _FRAME = "frame: the camera's calibration, the mesh's origin, or the object's place"
 _OWN_MEMORY = ("previous_action", "previous_targets", "joint_tracking_error")
 
 
-def check_object(trial: Trial, tick: Tick) -> Check:
-    """Needs no statistics, so it guards every policy against a pose in the wrong frame."""
+def check_start(policy: Policy, trial: Trial, tick: Tick) -> list[Check]:
+    """The first two need no statistics, so they guard every policy."""
+    return [
+        _check_order(trial, tick),
+        _check_object(trial, tick),
+        _check_observation(policy, trial, tick),
+    ]
+
+
+def _check_order(trial: Trial, tick: Tick) -> Check:
+    """A robot at home whose joints are misnamed shows home's angles in the wrong places."""
+    assert tick.joints
+    names, home_rad = trial.contract.joint_names, trial.contract.start_rad
+    q_rad = tick.joints.ordered(names).q_rad
+    away = np.flatnonzero(np.abs(q_rad - home_rad) > _AWAY_RAD)
+    if len(away) and np.allclose(np.sort(q_rad[away]), np.sort(home_rad[away]), 0, _ALIKE_RAD):
+        found = ", ".join(names[i] for i in away)
+        return Check("joint order", False, f"{found} have each other's home angles (joint order)")
+    return Check("joint order", True, "no joints have each other's home angles")
+
+
+def _check_object(trial: Trial, tick: Tick) -> Check:
     assert tick.pose
     task, found_m = trial.task, tick.pose.pose[:3]
     if isinstance(task, ToolTask):
@@ -38,7 +59,7 @@ def check_object(trial: Trial, tick: Tick) -> Check:
     return Check("object position", off_m <= limit_m, detail)
 
 
-def check_observation(policy: Policy, trial: Trial, tick: Tick) -> Check:
+def _check_observation(policy: Policy, trial: Trial, tick: Tick) -> Check:
     """Takes the observation that a first step would see, and names the terms that are far out."""
     statistics = policy.metadata.input_statistics
     if statistics is None:
