@@ -42,7 +42,7 @@ class Follower(GraphNode):
 
     def unheard_s(self, peer: str) -> float:
         """For how long `peer` has been silent, within this stage."""
-        return self._awake_s - max(self._heard_s.get(peer, 0.0), self._staged_s)
+        return self.awake_s - max(self._heard_s.get(peer, 0.0), self._staged_s)
 
     def show_checks(self, *checks: Check) -> None:
         """They go out with the status, until a trial runs."""
@@ -80,7 +80,7 @@ class Follower(GraphNode):
         return 0
 
     def _on_stage(self, data: bytes) -> None:
-        self.stage, self._staged_s = Stage.decode(data), self._awake_s
+        self.stage, self._staged_s = Stage.decode(data), self.awake_s
         self.status.stage, self.status.done = self.stage.key, False
         if self.stage.phase not in ("running", "ended") and not self.status.fatal:
             self.status.fault = ""  # A cause that persists is reported again.
