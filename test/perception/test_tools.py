@@ -109,6 +109,15 @@ def test_a_symmetric_tool_is_withheld_until_its_symmetries_are_declared(yaw_rad)
     assert error_deg(scene.see(pose), pose) < 5
 
 
+def test_a_nearly_symmetric_tool_in_the_hand_is_right_or_withheld():
+    task = load_task("wiping")
+    scene = Scene(task, body=task.tool.model_copy(update={"symmetries": ()}))
+    for q_rad, pose in list(swings(60, seed=0))[::6]:
+        scene.estimator.reset()
+        estimate = scene.see(pose, q_rad)
+        assert estimate.state == "lost" or error_deg(estimate, pose) < 10
+
+
 def test_impossible_symmetries_are_refused():
     turns = Symmetry(axis=(1, 0, 0), order=5), Symmetry(axis=(0, 0, 1), order=5)
     with pytest.raises(InputError, match="no solid has all these symmetries"):

@@ -23,7 +23,7 @@ _MIN_MATCHING = 0.5  # Of the pixels that nothing covers.
 _MAX_SCREENED = 0.6  # How much may be excused by things in front that are not the robot.
 _MAX_THROUGH = 0.12  # Of the matching pixels.
 _MIN_AGREEING = 0.5  # Of the outline that shows.
-_MAX_LOOSENESS = 1.0
+_MAX_LOOSENESS = 0.65
 
 
 @dataclass(frozen=True, eq=False)

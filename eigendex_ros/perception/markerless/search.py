@@ -20,7 +20,7 @@ from eigendex_ros.shapes import Box
 _ROLLS = 8
 _MAX_SEGMENTS = 4
 _LEAST_LENGTH = 0.3  # Of the object's.
-_FINALISTS = 6
+_FINALISTS, _MAX_ROUNDS = 6, 3
 _MAX_COST, _HOPELESS_COST = 0.25, 0.8
 _MIN_LEAD = 0.02  # Of the cost, over the best pose that is really another one.
 _SPILL = np.ones((17, 17), np.uint8)
@@ -95,11 +95,21 @@ def _try_segment(
     aligner.learn(best)
     spill = cv2.dilate(best.masks[0][0].view(np.uint8), _SPILL).view(bool)
     mask &= ~spill | (colors.log_odds[tuple(np.moveaxis(view.rgb >> 4, 2, 0))] > -1)
-    # Near symmetries are what fool a search, so the winner must beat its own half turns.
-    for T in best.T @ _half_turns(model):
-        poses += [aligner.refine(start, FINE) for start in (T, rough.refine(T, COARSE))]
     judged = [aligner.judge(aligner.refine(T, FINE)) for T in poses]
-    return [_Candidate(_cost(e, mask), e, colors) for e in judged if _in_sight(model, whole, e.T)]
+    # Near symmetries are what fool a search, so the winner must have met its own half turns.
+    turned: list[np.ndarray] = []
+    while True:
+        winner = min(judged, key=lambda evidence: _cost(evidence, mask)).T
+        if not _in_sight(model, whole, winner):
+            return []
+        if any(_same(model, winner, T) for T in turned):
+            return [_Candidate(_cost(evidence, mask), evidence, colors) for evidence in judged]
+        if len(turned) == _MAX_ROUNDS:
+            return []
+        turned.append(winner)
+        for T in winner @ _half_turns(model):
+            starts = [T, rough.refine(T, COARSE)]
+            judged += [aligner.judge(aligner.refine(start, FINE, FINE)) for start in starts]
 
 
 def _cost(evidence: Evidence, mask: np.ndarray) -> float:

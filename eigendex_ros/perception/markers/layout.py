@@ -1,6 +1,7 @@
 """Where a cube's tags are: AprilCube's `config.json`, in metres about the cube's centre."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -61,7 +62,7 @@ class Layout:
     corners_m: np.ndarray  # (tags, 4, 3) in OpenCV's order: clockwise from top left.
     size_m: np.ndarray
 
-    @property
+    @cached_property
     def normals(self) -> np.ndarray:
         origin, right, _, down = self.corners_m.transpose(1, 0, 2)
         normals = np.cross(down - origin, right - origin)

@@ -1,5 +1,7 @@
 """Finds whole tags, and the poses that they suggest."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -19,7 +21,7 @@ def detect_tags(gray: np.ndarray, dictionary: cv2.aruco.Dictionary) -> list[tupl
     return [(int(i), quad.reshape(4, 2)) for i, quad in zip(ids.ravel(), corners, strict=True)]
 
 
-def poses_from_tags(view: View, layout: Layout) -> list[list[np.ndarray]]:
+def poses_from_tags(view: View, layout: Layout) -> Iterator[list[np.ndarray]]:
     """Groups of T_robot_object to try in turn: from all tags together, then from single ones,
     in case a tag is a stray. Tags in one plane allow two poses, and a group holds both."""
     tags = [
@@ -29,7 +31,7 @@ def poses_from_tags(view: View, layout: Layout) -> list[list[np.ndarray]]:
     ]
     tags.sort(key=lambda tag: -cv2.contourArea(tag[1]))
     singles = [[tag] for tag in tags[:_MAX_TAGS_TRIED]]
-    return [_solve(view, layout, group) for group in ([tags] if len(tags) > 1 else []) + singles]
+    return (_solve(view, layout, group) for group in ([tags] if len(tags) > 1 else []) + singles)
 
 
 def _solve(view: View, layout: Layout, tags: list[tuple[int, np.ndarray]]) -> list[np.ndarray]:

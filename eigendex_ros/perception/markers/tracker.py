@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from eigendex_ros.perception.markers.tags import poses_from_tags
 from eigendex_ros.perception.raster import apply
 from eigendex_ros.perception.view import View
 
-_REACHES_CELLS = (0.9, 0.9, 0.6, 0.4, 0.25, 0.15, 0.1)
+_ROUGH_REACHES_CELLS, _FINE_REACHES_CELLS = (0.9, 0.9, 0.6), (0.4, 0.2, 0.1)
+_MAX_REPEATS, _SETTLED_M = 4, 0.0003
 _MARGIN_M = 0.02  # How far from its predicted place the cube is looked for first.
 _MIN_EVIDENCE = 14  # About two thirds of a 4x4 tag.
 _CLEAR_SHARE, _CLEAR_EVIDENCE = 0.6, 45  # With either of these, the search can stop.
@@ -37,7 +39,7 @@ class MarkerTracker:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._edges, self._cells = pattern.tabulate(layout)
-        self._sparse_edges = self._edges[::3].copy()
+        self._sparse_edges = self._edges[::2].copy()
         self.solver = Solver(layout.surface().vertices_m)
         spread = np.random.default_rng(0).standard_normal((2, _NUDGES, 3))
         turns = quat_from_rotvec(_NUDGE_RAD * spread[1])
@@ -85,7 +87,7 @@ class MarkerTracker:
         """Groups of poses to refine, the cheapest first."""
         yield from ([guess] for guess in guesses)
         for view in views:
-            yield from poses_from_tags(view, self._layout)[:2]
+            yield from islice(poses_from_tags(view, self._layout), 2)
         for guess in guesses[:2]:
             scores = np.zeros(_NUDGES)
             for view in views:
@@ -93,15 +95,25 @@ class MarkerTracker:
             yield list(guess @ self._nudges[np.argsort(-scores)[:_NUDGES_REFINED]])
 
     def _refine(self, views: Sequence[View], T: np.ndarray) -> _Match:
-        for reach in _REACHES_CELLS:
-            equations = np.zeros((6, 7))
-            edges = sum(
-                pattern.pull_edges(*_seen(view, T), self._edges, reach, equations) for view in views
-            )
-            T = self.solver.step(T, equations, damping=0.02)
+        for reach in _ROUGH_REACHES_CELLS:
+            T = self._step(views, T, self._sparse_edges, reach)[0]
+        if not self._read(views, T)[0]:
+            return _Match(T, 0, 0, 0, np.inf)
+        for reach in _FINE_REACHES_CELLS:
+            for _ in range(_MAX_REPEATS):
+                before, (T, edges, equations) = T, self._step(views, T, self._edges, reach)
+                if self.solver.distance_m(before, T) < _SETTLED_M:
+                    break
         pixel_m = min((abs(v.T_camera_robot[2] @ T[:, 3]) / v.lens[0] for v in views), default=1)
         error_m = _EDGE_ERROR_PX * pixel_m * self.solver.looseness(equations)
         return _Match(T, edges, *self._read(views, T), error_m)
+
+    def _step(
+        self, views: Sequence[View], T: np.ndarray, edges: np.ndarray, reach_cells: float
+    ) -> tuple[np.ndarray, float, np.ndarray]:
+        equations = np.zeros((6, 7))
+        found = sum(pattern.pull_edges(*_seen(v, T), edges, reach_cells, equations) for v in views)
+        return self.solver.step(T, equations, damping=0.02), found, equations
 
     def _read(self, views: Sequence[View], T: np.ndarray) -> tuple[int, int]:
         side = self._layout.dictionary.markerSize + 4
