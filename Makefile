@@ -14,7 +14,7 @@ ROS_EXTRA = ,ros
 endif
 BIN = $(VENV)/bin
 
-.PHONY: run test
+.PHONY: run test bench
 
 run: $(VENV)/.run
 	$(BIN)/eigendex run tool_task $(ARGS)
@@ -36,3 +36,6 @@ $(VENV)/.run: setup.py | $(BIN)/pip
 $(VENV)/.dev: setup.py constraints-dev.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints-dev.txt -e '.[dev,train,hardware$(ROS_EXTRA)]'
 	touch $@ $(VENV)/.run
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks $(ARGS)

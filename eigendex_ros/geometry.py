@@ -12,6 +12,7 @@ WXYZ_FROM_XYZW = [3, 0, 1, 2]
 KEYPOINT_SIGNS = np.array([[1.0, 1, 1], [1, 1, -1], [-1, -1, 1], [-1, -1, -1]])
 KEYPOINT_REACH = 0.75  # Of the box's full size, so the keypoints lie outside it.
 
+_KEYPOINTS = KEYPOINT_SIGNS * KEYPOINT_REACH
 _CONJUGATE = np.array([-1.0, -1, -1, 1])
 # The Hamilton product and the rotation matrix are both linear in an outer product of quaternions.
 _PRODUCT = np.zeros((4, 4, 4))
@@ -73,12 +74,13 @@ def quat_angle(quat: np.ndarray) -> np.ndarray:
 
 def largest_positive(quat: np.ndarray) -> np.ndarray:
     """The same rotation, signed so that the component of largest magnitude is positive."""
-    return np.where(quat.max(-1, keepdims=True) + quat.min(-1, keepdims=True) < 0, -quat, quat)
+    extremes = np.maximum.reduce(quat, -1) + np.minimum.reduce(quat, -1)
+    return quat * np.copysign(1, extremes)[..., None]
 
 
 def transform_points(pose: np.ndarray, points_m: np.ndarray) -> np.ndarray:
     """(..., n, 3) points of the pose's own frame, in its parent frame."""
-    return pose[..., None, :3] + points_m @ np.swapaxes(quat_to_matrix(pose[..., 3:]), -1, -2)
+    return pose[..., None, :3] + points_m @ quat_to_matrix(pose[..., 3:]).swapaxes(-1, -2)
 
 
 def compose(pose_a_b: np.ndarray, pose_b_c: np.ndarray) -> np.ndarray:
@@ -91,7 +93,7 @@ def compose(pose_a_b: np.ndarray, pose_b_c: np.ndarray) -> np.ndarray:
 
 def keypoints(pose: np.ndarray, box_m: np.ndarray) -> np.ndarray:
     """SimToolReal's four keypoints (..., 4, 3) of a pose, for a box of full sizes (..., 3)."""
-    return transform_points(pose, KEYPOINT_SIGNS * (KEYPOINT_REACH * box_m[..., None, :]))
+    return transform_points(pose, _KEYPOINTS * box_m[..., None, :])
 
 
 def perturb_pose(pose: np.ndarray, shift_m: ArrayLike, turn_rad: ArrayLike) -> np.ndarray:

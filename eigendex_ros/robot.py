@@ -8,7 +8,6 @@ import numpy as np
 
 from eigendex_ros.config import ASSETS, shipped_names
 from eigendex_ros.errors import unknown
-from eigendex_ros.geometry import XYZW_FROM_WXYZ
 from eigendex_ros.samples import joint_order
 
 
@@ -48,16 +47,16 @@ class Kinematics:
     def __init__(self, robot: Robot, joint_names: tuple[str, ...]) -> None:
         self.robot = robot
         self._data = mujoco.MjData(robot.model)
+        self._qpos, xquat = self._data.qpos, self._data.xquat
+        self._parts = (self._data.xpos, xquat[:, 1:], xquat[:, 0])  # Views: position, xyz, w.
         self._order = joint_order(joint_names, robot.joint_names)
 
     def link_poses(self, q_rad: np.ndarray) -> np.ndarray:
         """(batch, links, 7) in the robot frame from (batch, joints); links as in `link_names`."""
         model, data = self.robot.model, self._data
-        qpos, xpos, xquat = data.qpos, data.xpos, data.xquat
         poses = np.empty((len(q_rad), model.nbody, 7))
-        for row, q in zip(poses, q_rad[:, self._order], strict=True):
-            qpos[:] = q
+        for row, q in enumerate(q_rad.take(self._order, 1)):
+            self._qpos[:] = q
             mujoco.mj_kinematics(model, data)
-            row[:, :3], row[:, 3:] = xpos, xquat
-        poses[..., 3:] = poses[..., 3:][..., XYZW_FROM_WXYZ]
+            poses[row, :, :3], poses[row, :, 3:6], poses[row, :, 6] = self._parts
         return poses

@@ -1,5 +1,6 @@
 """The control step: measurements in, joint targets out."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,7 +93,7 @@ class Controller:
             _pose("goal_pose", goal_pose),
         )
         mean = self.policy.network.step(self._pipeline.network_input(observation))
-        if not np.isfinite(mean).all():
+        if not math.isfinite(np.add.reduce(mean, None)):
             raise Fault("the policy's output is not finite")
         action, target_rad = self._pipeline.act(mean, q)
         return Step(target_rad[0], observation[0], action[0])
@@ -102,7 +103,7 @@ def _vector(name: str, values: ArrayLike, size: int) -> np.ndarray:
     array = np.array(values, dtype=float)
     if array.shape != (size,):
         raise InputError(f"{name} must hold {size} numbers, got shape {array.shape}")
-    if not np.isfinite(array).all():
+    if not math.isfinite(array @ array):  # One call, since this runs with cold caches.
         raise InputError(f"{name} is not finite: {array.tolist()}")
     return array[None]
 

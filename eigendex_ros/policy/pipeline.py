@@ -67,7 +67,7 @@ class Pipeline:
 
     def network_input(self, observation: np.ndarray) -> np.ndarray:
         limit = self.contract.observation.clip
-        return observation if limit is None else np.clip(observation, -limit, limit)
+        return observation if limit is None else observation.clip(-limit, limit)
 
     def act(self, mean: np.ndarray, q_rad: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The clipped action and the joint targets for a network's raw output."""

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from eigendex_ros.geometry import keypoints
+from eigendex_ros.config import Vector3
+from eigendex_ros.geometry import keypoints, transform_points
 from eigendex_ros.robot import Kinematics
 
 
@@ -23,6 +24,16 @@ class Signals:
     previous_action: np.ndarray
     grasp_box_m: np.ndarray  # Full sizes; zeros in cube tasks.
     kinematics: Kinematics
+
+    def __post_init__(self) -> None:
+        self._points_m: dict[tuple[int, Vector3], np.ndarray] = {}
+
+    def link_point_m(self, link: int, point_m: Vector3) -> np.ndarray:
+        """(batch, 1, 3): a point of a link in the robot frame, computed once a tick."""
+        if (found := self._points_m.get((link, point_m))) is None:
+            found = transform_points(self.link_poses[:, link], np.array([point_m]))
+            self._points_m[link, point_m] = found
+        return found
 
     @cached_property
     def link_poses(self) -> np.ndarray:

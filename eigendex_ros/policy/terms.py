@@ -231,8 +231,8 @@ def _palm(contract: Contract) -> Palm:
 
 def _palm_point(contract: Contract) -> Term:
     palm = _palm(contract)
-    link, point_m = load_robot(contract.robot).link_index(palm.link), np.array([palm.point_m])
-    return lambda s: transform_points(s.link_poses[:, link], point_m)
+    link = load_robot(contract.robot).link_index(palm.link)
+    return lambda s: s.link_point_m(link, palm.point_m)
 
 
 def _signed(contract: Contract, quat: np.ndarray) -> np.ndarray:

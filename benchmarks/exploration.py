@@ -1,0 +1,37 @@
+"""Log-probability and entropy, forward and backward, beside the class that the release uses."""
+
+import numpy as np
+import torch
+from torch.distributions import LowRankMultivariateNormal
+
+from benchmarks.common import timed_ms, times
+from eigendex_ros.learning.distribution import EigenDEXploreDistribution
+
+_JOINTS, _RANK, _BATCH = 22, 9, 16_384
+
+
+def measure() -> dict:
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    ours = EigenDEXploreDistribution(
+        _JOINTS, torch.randn(_RANK, _JOINTS).tolist(), 0.7, [0.3] * _RANK
+    )
+    mean, action = torch.randn(_BATCH, _JOINTS, requires_grad=True), torch.randn(_BATCH, _JOINTS)
+
+    def our_step() -> torch.Tensor:
+        ours.update(mean)
+        return _backward(ours.log_prob(action), ours.entropy)
+
+    def peer_step() -> torch.Tensor:  # Its sigmas are shared by the batch, which is its fast case.
+        factor, diagonal = ours.basis.T * ours.eigen_sigma, ours.joint_sigma**2
+        peer = LowRankMultivariateNormal(mean, factor, diagonal, validate_args=False)
+        return _backward(peer.log_prob(action), peer.entropy())
+
+    def _backward(log_prob: torch.Tensor, entropy: torch.Tensor) -> torch.Tensor:
+        mean.grad = None
+        (log_prob.mean() + entropy.mean()).backward()
+        return log_prob.detach()
+
+    error = float((our_step() - peer_step()).abs().max())
+    ours_ms, peer_ms = np.median([(timed_ms(our_step), timed_ms(peer_step)) for _ in range(200)], 0)
+    return times(ours_ms, peer_ms, "ms", max_error=error)
