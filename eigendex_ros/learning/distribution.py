@@ -53,12 +53,14 @@ class EigenDEXploreDistribution(Distribution):
 
     def update(self, mlp_output: torch.Tensor) -> None:
         self._mean, self._fresh_sigma = mlp_output.float(), self.eigen_sigma
+        self._fresh_factor = self._whole_factor = self._factor(self.joint_sigma, self._fresh_sigma)
 
     def condition(self, previous: torch.Tensor, correlation: float) -> None:
         """After `update`: eigen noise that keeps `correlation` of the last step's (batch, k)."""
         with _full_precision(previous):
             self._mean = self._mean + (correlation * previous * self.eigen_sigma) @ self.basis
         self._fresh_sigma = self.eigen_sigma * math.sqrt(1 - correlation**2)
+        self._fresh_factor = self._factor(self.joint_sigma, self._fresh_sigma)
 
     @torch.no_grad()
     def sample(self) -> torch.Tensor:
@@ -68,14 +70,15 @@ class EigenDEXploreDistribution(Distribution):
         return self._mean + self.joint_sigma * torch.randn_like(self._mean) + eigen
 
     def log_prob(self, outputs: torch.Tensor) -> torch.Tensor:
-        factor = self._factor(self.joint_sigma, self._fresh_sigma)
-        distance = _squared_distance(outputs - self._mean, factor.inverse())
-        return -0.5 * (distance + self.output_dim * _LOG_2PI) - _log_determinant(factor)
+        peak = -0.5 * self.output_dim * _LOG_2PI - _log_determinant(self._fresh_factor)
+        return peak - 0.5 * _SquaredDistance.apply(
+            self._mean - outputs, self._fresh_factor.inverse().float()
+        )
 
     @property
     def entropy(self) -> torch.Tensor:
         """Not conditioned on earlier noise, as in the release."""
-        spread = _log_determinant(self._factor(self.joint_sigma, self.eigen_sigma))
+        spread = _log_determinant(self._whole_factor)
         return (0.5 * self.output_dim * (1 + _LOG_2PI) + spread).expand(self._mean.shape[:-1])
 
     def kl_divergence(
@@ -88,7 +91,7 @@ class EigenDEXploreDistribution(Distribution):
         )
         whiten = new.inverse()
         trace = (whiten @ old).square().sum().float() - self.output_dim
-        distance = _squared_distance(old_params[0] - new_params[0], whiten)
+        distance = _SquaredDistance.apply(old_params[0] - new_params[0], whiten.float())
         return 0.5 * (trace + distance) + _log_determinant(new) - _log_determinant(old)
 
     @property
@@ -103,8 +106,7 @@ class EigenDEXploreDistribution(Distribution):
 
     @property
     def std(self) -> torch.Tensor:
-        factor = self._factor(self.joint_sigma, self.eigen_sigma)
-        return factor.norm(dim=1).float().expand_as(self._mean)
+        return self._whole_factor.norm(dim=1).float().expand_as(self._mean)
 
     @property
     def input_dim(self) -> int:
@@ -170,9 +172,22 @@ def _full_precision(tensor: torch.Tensor) -> torch.autocast:
     return torch.autocast(tensor.device.type, enabled=False)
 
 
-def _squared_distance(offset: torch.Tensor, whiten: torch.Tensor) -> torch.Tensor:
-    with _full_precision(offset):
-        return (offset @ whiten.T.float()).square().sum(dim=-1)
+class _SquaredDistance(torch.autograd.Function):
+    """|whiten @ offset|^2 for a batch of offsets, with fewer passes over it than autograd makes."""
+
+    @staticmethod
+    def forward(ctx: Any, offset: torch.Tensor, whiten: torch.Tensor) -> torch.Tensor:
+        with _full_precision(offset):
+            white = offset @ whiten.T
+            ctx.save_for_backward(offset, whiten, white)
+            return torch.linalg.vector_norm(white, dim=-1).square()
+
+    @staticmethod
+    def backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        offset, whiten, white = ctx.saved_tensors
+        with _full_precision(offset):
+            slope = white * (2 * grad[..., None])
+            return slope @ whiten, slope.flatten(0, -2).T @ offset.flatten(0, -2)
 
 
 def _log_determinant(factor: torch.Tensor) -> torch.Tensor:

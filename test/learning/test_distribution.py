@@ -56,12 +56,13 @@ def test_density_entropy_and_kl_equal_a_dense_gaussians(joint_scale, mixed_preci
         torch.testing.assert_close(value.double(), expected, rtol=2e-5, atol=1e-3)
 
 
-def test_both_scales_get_the_dense_gradient_and_the_basis_none():
+def test_the_mean_and_both_scales_get_the_dense_gradient_and_the_basis_none():
     distribution = make(1)
-    action, scales = distribution.sample(), list(distribution.parameters())
+    distribution.update(mean := distribution.mean.requires_grad_())
+    action, scales = distribution.sample(), [*distribution.parameters(), mean]
     ours = torch.autograd.grad(distribution.log_prob(action).sum(), scales)
     exact = torch.autograd.grad(dense(distribution).log_prob(action.double()).sum(), scales)
-    assert [len(gradient) for gradient in ours] == [22, 9]
+    assert [len(gradient) for gradient in ours] == [22, 9, 64]
     torch.testing.assert_close(ours, exact, rtol=1e-3, atol=1e-3)
 
 
