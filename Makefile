@@ -13,6 +13,10 @@ RUN_TARGET = .[ros]
 ROS_EXTRA = ,ros
 endif
 BIN = $(VENV)/bin
+# Importing the trackers compiles them, which the first run would otherwise wait for.
+TRACKERS = eigendex_ros.perception
+COMPILE = $(BIN)/python -m compileall -q eigendex_ros && $(BIN)/python -c \
+	'import eigendex_ros.trials.vision, $(TRACKERS).markers.tracker, $(TRACKERS).markerless.tracker'
 
 .PHONY: run test bench
 
@@ -31,10 +35,12 @@ $(BIN)/pip:
 
 $(VENV)/.run: setup.py | $(BIN)/pip
 	$(BIN)/pip install -e '$(RUN_TARGET)'
+	$(COMPILE)
 	touch $@
 
 $(VENV)/.dev: setup.py constraints-dev.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints-dev.txt -e '.[dev,train,hardware$(ROS_EXTRA)]'
+	$(COMPILE)
 	touch $@ $(VENV)/.run
 
 bench: $(VENV)/.dev

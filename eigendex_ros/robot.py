@@ -1,23 +1,35 @@
 """A robot's joints and kinematics, read from its MJCF file. Its world frame is the robot frame."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
 
-import mujoco
 import numpy as np
 
 from eigendex_ros.config import ASSETS, shipped_names
 from eigendex_ros.errors import unknown
 from eigendex_ros.samples import joint_order
 
+if TYPE_CHECKING:
+    import mujoco
+
 
 @dataclass(frozen=True, eq=False)
 class Robot:
+    """MuJoCo is loaded only for `model`, which saves the nodes that need just names 30 MB each."""
+
     name: str
     mjcf: str
-    model: mujoco.MjModel  # Shared: do not change it.
     joint_names: tuple[str, ...]
     link_names: tuple[str, ...]
+
+    @cached_property
+    def model(self) -> "mujoco.MjModel":
+        """Shared: do not change it."""
+        import mujoco
+
+        return mujoco.MjModel.from_xml_string(self.mjcf)
 
     @property
     def limits_rad(self) -> np.ndarray:
@@ -36,16 +48,18 @@ def load_robot(name: str) -> Robot:
     if name not in shipped_names("robots"):
         raise unknown("robot", name, shipped_names("robots"))
     mjcf = (ASSETS / "config" / "robots" / f"{name}.xml").read_text(encoding="utf-8")
-    model = mujoco.MjModel.from_xml_string(mjcf)
-    joints = tuple(model.joint(i).name for i in range(model.njnt))
-    return Robot(name, mjcf, model, joints, tuple(model.body(i).name for i in range(model.nbody)))
+    [world] = ElementTree.fromstring(mjcf).findall("worldbody")
+    joints, links = ([part.attrib["name"] for part in world.iter(tag)] for tag in ("joint", "body"))
+    return Robot(name, mjcf, tuple(joints), ("world", *links))
 
 
 class Kinematics:
     """Forward kinematics for joint vectors in a given order. Not thread-safe."""
 
     def __init__(self, robot: Robot, joint_names: tuple[str, ...]) -> None:
-        self.robot = robot
+        import mujoco
+
+        self.robot, self._forward = robot, mujoco.mj_kinematics
         self._data = mujoco.MjData(robot.model)
         self._qpos, xquat = self._data.qpos, self._data.xquat
         self._parts = (self._data.xpos, xquat[:, 1:], xquat[:, 0])  # Views: position, xyz, w.
@@ -57,6 +71,6 @@ class Kinematics:
         poses = np.empty((len(q_rad), model.nbody, 7))
         for row, q in enumerate(q_rad.take(self._order, 1)):
             self._qpos[:] = q
-            mujoco.mj_kinematics(model, data)
+            self._forward(model, data)
             poses[row, :, :3], poses[row, :, 3:6], poses[row, :, 6] = self._parts
         return poses

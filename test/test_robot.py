@@ -78,6 +78,9 @@ def test_models_have_the_presets_limits_and_one_servo_a_joint(preset):
     contract = load_contract(preset)
     robot = load_robot(contract.robot)
     assert robot.joint_names == contract.joint_names
+    model = robot.model
+    assert robot.joint_names == tuple(model.joint(i).name for i in range(model.njnt))
+    assert robot.link_names == tuple(model.body(i).name for i in range(model.nbody))
     assert robot.model.actuator_trnid[:, 0].tolist() == list(range(robot.model.njnt))
     limits_rad = np.column_stack([contract.lower_rad, contract.upper_rad])
     np.testing.assert_allclose(robot.limits_rad, limits_rad, atol=1e-4)

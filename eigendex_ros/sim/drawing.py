@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import mujoco
 import numpy as np
 
 from eigendex_ros.geometry import XYZW_FROM_WXYZ, quat_to_matrix
@@ -20,6 +19,8 @@ class Part:
 
 def robot_parts(robot: Robot) -> list[Part]:
     """A capsule becomes a cylinder and two spheres, which every viewer has."""
+    import mujoco  # Only once somebody looks.
+
     parts, kinds = [], mujoco.mjtGeom
     for geom in map(robot.model.geom, range(robot.model.ngeom)):
         link, kind, rgb = int(geom.bodyid[0]), int(geom.type[0]), tuple(geom.rgba[:3].tolist())

@@ -1,6 +1,7 @@
 """Noise and delay between the simulated world and what the nodes are told about it."""
 
 from collections import deque
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -8,7 +9,9 @@ from pydantic import Field
 from eigendex_ros.config import Settings
 from eigendex_ros.geometry import perturb_pose
 from eigendex_ros.samples import JointSample, PoseSample
-from eigendex_ros.sim.world import World
+
+if TYPE_CHECKING:  # Every node reads these settings, and few need MuJoCo.
+    from eigendex_ros.sim.world import World
 
 
 class SensorSettings(Settings):
@@ -28,7 +31,7 @@ class Sensors:
         self._settings, self._rng = settings, rng
         self._poses: deque[PoseSample] = deque(maxlen=round(settings.pose_delay_s * rate_hz) + 1)
 
-    def read(self, world: World, stamp_ns: int) -> tuple[JointSample, PoseSample]:
+    def read(self, world: "World", stamp_ns: int) -> tuple[JointSample, PoseSample]:
         """Call once a tick. A delayed pose keeps the stamp at which it was captured."""
         settings, noise = self._settings, self._rng.standard_normal
         q_rad, qd_rad_s, pose = world.q_rad, world.qd_rad_s, world.object_pose
