@@ -1,5 +1,6 @@
 """Waypoint files, in DexToolBench's format."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -49,3 +50,12 @@ def load_trajectory(path: Path) -> Trajectory:
     poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
     start, *goals = map(tuple, poses.tolist())
     return Trajectory(start_pose=start, goals=tuple(goals))
+
+
+def encode_trajectory(trajectory: Trajectory) -> bytes:
+    """A DexToolBench JSON file, with one waypoint on each line."""
+    poses = np.array([trajectory.start_pose, *trajectory.goals])
+    poses[:, :3] += ROBOT_IN_FILE_FRAME_M
+    start, *goals = (json.dumps(pose) for pose in poses.round(5).tolist())
+    rows = ",\n".join(goals)
+    return f'{{"start_pose": {start}, "goals": [\n{rows}\n]}}\n'.encode()

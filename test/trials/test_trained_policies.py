@@ -6,6 +6,7 @@ from graph_runner import Run
 
 from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.policy.export import export_policy
+from eigendex_ros.trials.log.reader import read_log
 
 
 @pytest.fixture(scope="module")
@@ -27,3 +28,21 @@ def test_it_scores_through_the_ros_graph_too(deepmind_words, tmp_path):
         run.process.terminate()
         assert run.finish() == 0
     assert run.scores()[0].reached >= 1
+
+
+@pytest.mark.parametrize("task", ["hammering", "wiping", "scooping", "brushing"])
+def test_the_shipped_policy_does_each_task_through_the_camera(task, tmp_path):
+    words = (f"task:={task}", "pose:=camera", "trials:=2", "seed:=7", f"log_dir:={tmp_path}")
+    assert (
+        max(t["task_progress"] for t in eigendex_json("evaluate", "tool_task", *words)["trials"])
+        == 1
+    )
+
+
+def test_the_default_run_lifts_the_hammer(tmp_path):
+    with Run("tool_task", tmp_path) as run:
+        run.expect(r" [1-9]\d*/\d+ waypoints", timeout_s=200)
+        run.process.terminate()
+        assert run.finish() == 0
+    heights_m = read_log(run.scores()[0].log).referee["object_pose"][:, 2]
+    assert heights_m[-1] > heights_m[0] + 0.03
