@@ -153,7 +153,7 @@ def run_trial(rig: str, task_name: str, policy: Path, seed: int, limit_s: float 
     with Bench(rig, *load_rig(rig).devices, task=task_name) as bench:
         drivers, host = bench.arm().drivers, bench.host
         for driver in drivers:
-            driver.home(bench.now_s, bench.home)
+            driver.home(bench.home)
         bench.settle("moving")
         host.place_object(task.draw_start_pose(np.random.default_rng(seed)))
         bench.run(SETTLE_S)

@@ -116,18 +116,18 @@ class Driver:
             with suppress(InputError):
                 self.guard.clearance.observe(tuple(names), values)
 
-    def release(self, now_s: float, pose_rad: Mapping[str, float]) -> None:
+    def release(self, pose_rad: Mapping[str, float]) -> None:
         """Opens the hand to `pose_rad`, and leaves an arm where it is."""
         is_arm = self.guard.limits.is_arm
         if not is_arm.all():
             held_rad = self.guard.target_rad if self.guard.powered else 0.0
-            self.guard.move(np.where(is_arm, held_rad, self._ordered(pose_rad)), now_s)
+            self.guard.move(np.where(is_arm, held_rad, self._ordered(pose_rad)))
         self._gripping = False
 
-    def home(self, now_s: float, pose_rad: Mapping[str, float]) -> None:
+    def home(self, pose_rad: Mapping[str, float]) -> None:
         if self._gripping:
             raise Fault("the hand may still hold something; release it first")
-        self.guard.move(self._ordered(pose_rad), now_s)
+        self.guard.move(self._ordered(pose_rad))
 
     def stop(self, fault: str | None = None) -> None:
         """The device's safe action. Nothing moves again until `arm`."""

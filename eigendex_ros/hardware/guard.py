@@ -50,7 +50,7 @@ class Guard:
         self.tick_s, self.dry_run = tick_s, dry_run
         self.mode: Mode = "off"
         self.fault: str | None = None
-        self.powered = self.late = False
+        self.powered = self.late = self._loose = False
         self.limited: Counter[str] = Counter()  # Since `start`, by the limit that acted.
         self.rejected: Counter[str] = Counter()
 
@@ -94,19 +94,20 @@ class Guard:
         self.rejected[reason] += 1
         return False
 
-    def move(self, goal_rad: np.ndarray, now_s: float) -> None:
+    def move(self, goal_rad: np.ndarray) -> None:
         """Starts a timed path, after which the mode is `holding`. Raises Fault if none is clear."""
         self._require_holding()
         if not np.isfinite(goal_rad).all():
             raise Fault(f"the pose to move to is not finite: {goal_rad.tolist()}")
         goal_rad = self._within_range(goal_rad)
         self._path: TimedPath = plan_path(self.target_rad, goal_rad, self.limits, self.clearance)
-        self.mode, self._path_start_s = "moving", now_s
+        self.mode, self._path_s = "moving", 0.0
 
     def hold(self) -> None:
         if self.mode in ("running", "moving"):
-            self.mode, self.late = "holding", False
-            self._freeze()
+            # The grip is drawn in at the next step, which knows where the joints are by then.
+            self.mode, self.late, self._loose = "holding", False, True
+            self._goal_rad = self.target_rad
 
     def stop(self, fault: str | None = None) -> None:
         """Gives no more targets. The first fault is the one that stays."""
@@ -125,7 +126,7 @@ class Guard:
             self._trip(self.monitor.overload(reading, elapsed_s))
             if not self.dry_run:
                 self._trip(self.monitor.lag(reading.q_rad, self.target_rad, now_s))
-        self._update_goal(now_s)
+        self._update_goal(now_s, elapsed_s)
 
         goal_rad, limits = self._goal_rad, self.limits
         if self.settings.hand_torque_nm:
@@ -144,9 +145,13 @@ class Guard:
         self.target_rad = target_rad
         return target_rad
 
-    def _update_goal(self, now_s: float) -> None:
-        if self.mode == "moving":
-            self._goal_rad = self._path.at(now_s - self._path_start_s)
+    def _update_goal(self, now_s: float, elapsed_s: float) -> None:
+        loose, self._loose = self._loose, False
+        if self.mode == "holding" and loose:
+            self._freeze()
+        elif self.mode == "moving":
+            self._path_s += elapsed_s  # So that after a stall it goes on, and cuts no corner.
+            self._goal_rad = self._path.at(self._path_s)
             if np.array_equal(self.target_rad, self._path.at(np.inf)):
                 self.mode, self._goal_rad = "holding", self.target_rad
         elif self.mode == "running" and self._commanded:

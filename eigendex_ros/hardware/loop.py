@@ -102,10 +102,10 @@ class DriverLoop:
         self._request(lambda _: self.driver.guard.hold())
 
     def release(self, pose_rad: Mapping[str, float]) -> None:
-        self._request(lambda now_s: self.driver.release(now_s, pose_rad))
+        self._request(lambda _: self.driver.release(pose_rad))
 
     def home(self, pose_rad: Mapping[str, float]) -> None:
-        self._request(lambda now_s: self.driver.home(now_s, pose_rad))
+        self._request(lambda _: self.driver.home(pose_rad))
 
     def stop(self) -> None:
         self._request(lambda _: self.driver.stop())

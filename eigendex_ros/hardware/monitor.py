@@ -38,7 +38,7 @@ class Monitor:
         lower, upper = self._limits.travel_rad[i]
         return (
             f"{self._names[i]} reads {q_rad[i]:.2f} rad, expected {lower:.2f} to {upper:.2f}; "
-            "check its assembly, the units and offsets_rad"
+            "check its assembly, the units, the joint order and offsets_rad"
         )
 
     def disbelief(self, reading: Reading, now_s: float) -> str | None:

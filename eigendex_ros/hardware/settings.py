@@ -65,7 +65,7 @@ class AllegroSettings(DeviceSettings):
     kp: Gains | None = None
     kd: Gains | None = None
     torque_share: float = Field(default=1.0, gt=0, le=1)  # Of the maker's cap.
-    watchdog_s: float = Field(default=0.07, ge=0.02, le=1)
+    watchdog_s: float = Field(default=0.06, ge=0.02, le=1)
 
     @property
     def address(self) -> str:
@@ -83,7 +83,7 @@ class LeapSettings(DeviceSettings):
     p_gain: int = Field(default=600, ge=1, le=16383)
     d_gain: int = Field(default=200, ge=0, le=16383)
     current_ma: int = Field(default=350, ge=1, le=1000)  # The Lite hand's; the full one takes 550.
-    watchdog_s: float = Field(default=0.1, ge=0.02, le=1)
+    watchdog_s: float = Field(default=0.08, ge=0.02, le=1)
 
     @model_validator(mode="after")
     def _check(self) -> "LeapSettings":

@@ -1,5 +1,6 @@
 """One device of a rig, behind its guard. Its control loop has a thread of its own."""
 
+import os
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -9,7 +10,7 @@ from eigendex_ros.errors import EigendexError, Fault
 from eigendex_ros.hardware.device import Check, Reading
 from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.loop import DriverLoop
-from eigendex_ros.hardware.settings import TopicSettings
+from eigendex_ros.hardware.settings import AllegroSettings, TopicSettings
 from eigendex_ros.hardware.topics import TopicDevice
 from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import Launch
@@ -23,7 +24,18 @@ from eigendex_ros.trials.rig_setup import rig_of
 
 _PUBLISH_EVERY_S = 0.0075  # Each state wakes four Python nodes, so 333 Hz is thinned to 111.
 _STATUS_EVERY_S = 0.025
+_PRIORITY = 20  # Under the kernel's interrupt threads, which carry the bus.
 _URGENT = ("mode", "fault", "late", "hot")  # A change is reported ahead of the heartbeat.
+
+
+def _run_first(device: str) -> Check:
+    """Real-time priority for this thread, and for the loop and the watchdog that it will start."""
+    try:
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_PRIORITY))
+        detail = "real-time"
+    except PermissionError:
+        detail = f"ordinary; for a steadier loop, raise `ulimit -r` to {_PRIORITY}"
+    return Check(f"{device}: scheduling", True, detail)
 
 
 class DriverNode(Follower):
@@ -55,6 +67,10 @@ class DriverNode(Follower):
         self.listen(messages.JOINT_COMMANDS, qos.NEWEST, self._on_command)
         if driver.guard.clearance and len(rig.devices) > 1:
             self.listen(messages.JOINT_STATES, qos.SENSOR, self._on_other_joints)
+        # Only this device is servoed from here. Dynamixel's SDK spins, and would starve the rest.
+        self._own_checks = (
+            [_run_first(self._device)] if isinstance(settings, AllegroSettings) else []
+        )
 
     def enter(self) -> None:
         if self._open and self.stage.phase not in (*MOVING_PHASES, "running"):
@@ -100,7 +116,8 @@ class DriverNode(Follower):
             # The checks take timings, which the other nodes' start-up would spoil.
             while not (self._halted or self.everyone_started):
                 time.sleep(0.02)
-            self.show_checks(*self._loop.checks(), *(self._link.checks() if self._link else ()))
+            topics = self._link.checks() if self._link else ()
+            self.show_checks(*self._loop.checks(), *topics, *self._own_checks)
             self._open = True
         except EigendexError as error:
             link = self._link

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from eigendex_ros.errors import InputError
 from eigendex_ros.hardware.device import Check
@@ -12,6 +13,7 @@ from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import message_class
 from eigendex_ros.trials.log.messages import ns_of
 
+_SEARCH_S = 0.05
 _AHEAD_S = 0.005  # A stamp cannot be from the future, so more than this is a clock's error.
 
 
@@ -35,7 +37,7 @@ def age_of(node: Node, message: Any) -> float | None:
 
 
 class ForeignTopic:
-    """A best-effort subscription, which hears reliable publishers too."""
+    """Hears best-effort and reliable publishers alike."""
 
     def __init__(
         self, node: Node, type_name: str, name: str, callback: Callable[[Any], None]
@@ -43,8 +45,11 @@ class ForeignTopic:
         self.name, self._node, self._type, self._callback = name, node, type_name, callback
         self._ages_s: deque[float] = deque(maxlen=30)
         self.heard = False
-        profile = qos.FRAMES if type_name.endswith("/Image") else qos.SENSOR
-        node.create_subscription(foreign_class(type_name, name), name, self._receive, profile)
+        self._class = foreign_class(type_name, name)
+        if type_name.endswith("/Image"):
+            self._search = node.create_timer(_SEARCH_S, self._match_publisher)
+        else:
+            self._subscribe(qos.SENSOR)
 
     def silence(self) -> str:
         types = {each.topic_type for each in self._node.get_publishers_info_by_topic(self.name)}
@@ -70,6 +75,16 @@ class ForeignTopic:
         remedy = f", expected 0 to {max_age_s * 1000:.0f}; synchronise the hosts' clocks"
         remedy += ", or cut its delay" * (age_s > 0)
         return Check(self.name, ok, detail if ok else detail + remedy)
+
+    def _match_publisher(self) -> None:
+        """An image overflows a default socket buffer, and only a reliable reader asks again."""
+        if publishers := self._node.get_publishers_info_by_topic(self.name):
+            self._search.cancel()
+            kinds = {each.qos_profile.reliability for each in publishers}
+            self._subscribe(qos.NEWEST if kinds == {ReliabilityPolicy.RELIABLE} else qos.FRAMES)
+
+    def _subscribe(self, profile: QoSProfile) -> None:
+        self._node.create_subscription(self._class, self.name, self._receive, profile)
 
     def _receive(self, message: Any) -> None:
         if (age_s := age_of(self._node, message)) is not None:

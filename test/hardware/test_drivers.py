@@ -72,8 +72,8 @@ def test_the_grasp_is_kept_until_it_is_released():
         bench.run(2.0)
         assert driver.reading.q_rad[7] > 0.25 and driver.status().gripping
         with pytest.raises(Fault, match="release it first"):
-            driver.home(bench.now_s, bench.home)
-        driver.release(bench.now_s, bench.home)
+            driver.home(bench.home)
+        driver.release(bench.home)
         bench.settle("moving")
         bench.run(0.2)
         assert np.abs(driver.reading.q_rad).max() < 0.02
@@ -107,7 +107,7 @@ def test_a_misplaced_encoder_is_refused_until_the_rig_corrects_it(device, joint)
         assert joint in bench.arm().driver.status().fault and bench.safe()
     rig = with_device(DEVICES[device][0], offsets_rad={joint: 1.9})
     with Bench(rig, "hand", switches={"encoder_offsets_rad": offsets_rad}) as bench:
-        bench.arm().driver.home(bench.now_s, bench.home)
+        bench.arm().driver.home(bench.home)
         bench.run(0.8)
         np.testing.assert_allclose(bench.host.q_rad, bench.contract.start_rad, atol=0.03)
 

@@ -139,7 +139,7 @@ def test_f4_gains_and_cap_are_restored_before_torque(monkeypatch):
 
         monkeypatch.setattr(hand, "_write", spy)
         bench.arm()
-        assert at_torque_on[0] == [5, 600, 200, 550, 5]
+        assert at_torque_on[0] == [5, 600, 200, 550, 4]
 
 
 @pytest.mark.parametrize("device", ["allegro-v4", "allegro-v5", "leap"])
@@ -161,7 +161,8 @@ def test_f6_a_jump_and_a_distant_home_never_trip_the_arm(old_release):
         assert bench.driver.status().limited["speed"] > 100
         np.testing.assert_allclose(bench.emulator.joints.q_rad, target_rad, atol=0.03)
         bench.driver.guard.hold()
-        bench.driver.home(start_s := bench.now_s, bench.home)
+        start_s = bench.now_s
+        bench.driver.home(bench.home)
         bench.settle("moving")
         assert bench.now_s - start_s > 4
         assert not bench.emulator.tripped and not bench.driver.status().fault

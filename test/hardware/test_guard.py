@@ -1,7 +1,7 @@
 import mujoco
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from eigendex_ros.errors import Fault
@@ -80,6 +80,7 @@ EVENT = st.tuples(
 )
 
 
+@example([("command", [1.0], 2), ("stall", [0.0], 1), ("hold", [0.0], 1)], None)
 @given(st.lists(EVENT, max_size=12), st.sampled_from([None, 0.3]))
 def test_no_sequence_of_commands_exceeds_a_limit(world, events, hand_torque_nm):
     robot = Follower(hand_torque_nm=hand_torque_nm)
@@ -92,7 +93,7 @@ def test_no_sequence_of_commands_exceeds_a_limit(world, events, hand_torque_nm):
             guard.hold()
         if kind == "home" and np.isfinite(wild_rad).all():
             try:
-                guard.move(wild_rad, robot.now_s)
+                guard.move(wild_rad)
             except Fault as refusal:
                 assert "into table" in str(refusal)
         elif guard.mode == "holding" and kind != "hold":
@@ -202,7 +203,7 @@ def test_keep_out_boxes_are_in_the_labs_frame():
     assert "into wall" in robot.guard.fault
     assert 0.2 < out_rad[0] - HOME[0] < 0.6
     robot.guard.resume()
-    robot.guard.move(HOME, robot.now_s)
+    robot.guard.move(HOME)
     np.testing.assert_array_equal(robot.run(400), HOME)
 
 
@@ -210,7 +211,7 @@ def test_home_lifts_clear_first_and_keeps_to_its_speed():
     robot = Follower()
     robot.run(45, moved(SHOULDER, 1))
     robot.guard.hold()
-    robot.guard.move(HOME, robot.now_s)
+    robot.guard.move(HOME)
     path = [robot.q_rad]
     while robot.guard.mode == "moving":
         path.append(robot.run(1))
@@ -220,10 +221,23 @@ def test_home_lifts_clear_first_and_keeps_to_its_speed():
     np.testing.assert_array_equal(path[-1], HOME)
 
 
+def test_a_stalled_move_goes_on_along_its_path():
+    def path(stall_s):
+        robot = Follower()
+        robot.run(45, moved(SHOULDER, 1))
+        robot.guard.hold()
+        robot.guard.move(HOME)
+        robot.run(5)
+        robot.now_s += stall_s
+        return np.array([robot.run(1) for _ in range(60)])
+
+    np.testing.assert_allclose(path(30.0), path(0.0), atol=0.01)
+
+
 def test_home_is_refused_when_the_way_is_blocked():
     wall = Box(name="wall", center_m=(0.4, -0.4, 1), size_m=(0.3, 0.3, 2))
     robot = Follower(q_rad=moved(0, 1.57), obstacles=[wall])
     robot.guard.hold()
     with pytest.raises(Fault, match="into wall"):
-        robot.guard.move(HOME, 0.0)
+        robot.guard.move(HOME)
     assert robot.guard.mode == "holding"

@@ -1,4 +1,4 @@
-"""A driver process for the tests to kill: RIG FOLDER [WATCHDOG_S]. Prints once it moves."""
+"""A driver process for the tests to kill: RIG FOLDER WATCHDOG_S. Prints once it moves."""
 
 import sys
 import time
@@ -11,10 +11,10 @@ from eigendex_ros.hardware.loop import DriverLoop
 from eigendex_ros.hardware.rig import load_rig
 
 rig = load_rig(sys.argv[1])
-if len(sys.argv) > 3:  # Patient enough for a busy machine.
-    limits = rig.limits.model_copy(update={"state_age_s": 20.0, "give_up_s": 20.0})
-    hand = rig.devices["hand"].model_copy(update={"watchdog_s": float(sys.argv[3])})
-    rig = rig.model_copy(update={"devices": {"hand": hand}, "limits": limits})
+# Patient enough for a busy machine.
+limits = rig.limits.model_copy(update={"state_age_s": 20.0, "give_up_s": 20.0})
+hand = rig.devices["hand"].model_copy(update={"watchdog_s": float(sys.argv[3])})
+rig = rig.model_copy(update={"devices": {"hand": hand}, "limits": limits})
 with DriverLoop(make_driver(rig, "hand", Path(sys.argv[2]))) as loop:
     loop.arm()
     loop.start("test", 0.05)

@@ -1,18 +1,17 @@
-"""The figures in docs/safety.md. Run from the repository's root with PYTHONPATH=.:test."""
+"""Drivers and guard without ROS: `python -m benchmarks.safety_devices {score,guard}`."""
 
-import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import typer
-from emulated_bench import emulate, run_trial
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from emulated_bench import run_trial
 
 from eigendex_ros.hardware.device import Reading
 from eigendex_ros.hardware.guard import Guard
-from eigendex_ros.hardware.rig import load_rig
 from eigendex_ros.hardware.setups import PAPER_TABLE
 from eigendex_ros.policy.contract import load_contract
 
@@ -28,26 +27,6 @@ def score(rig: str, task: str, policy: Path, trials: int = 20) -> None:
         reached.append(referee.reached)
         print(seed, referee.reached, referee.outcome, [(s.fault, s.limited) for s in statuses])
     print(f"mean goals reached: {np.mean(reached):.2f}")
-
-
-@app.command()
-def reaction(rig: str, trials: int = 20) -> None:
-    """From killing or freezing a hand's driver in mid-motion until the hand is safe."""
-    rng, times_s = np.random.default_rng(0), []
-    with emulate(load_rig(rig), realtime=True) as (host, folder):
-        command = [sys.executable, Path(__file__).with_name("waving_driver.py"), rig, folder]
-        for trial in range(trials):
-            with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-                assert process.stdout and process.stdout.readline()
-                time.sleep(rng.uniform(0.1, 0.3))
-                assert not host.safety()["hand"].safe
-                start_s = time.monotonic()
-                process.send_signal((signal.SIGKILL, signal.SIGSTOP)[trial % 2])
-                time.sleep(0.4)
-                times_s.append((host.safety()["hand"].since_s or np.inf) - start_s)
-                process.kill()
-    killed_ms, frozen_ms = 1000 * max(times_s[::2]), 1000 * max(times_s[1::2])
-    print(f"slowest: killed {killed_ms:.0f} ms, frozen {frozen_ms:.0f} ms")
 
 
 @app.command()
