@@ -139,9 +139,10 @@ def _completeness(score: TrialScore) -> tuple[float, bool]:
 def summarize(scores: Sequence[TrialScore]) -> dict[str, Any]:
     """A trial counts however it ended, unless it is set aside. Unlike metrics have no mean."""
     counted = [score for score in scores if not score.set_aside]
-    groups: dict[tuple[str, str, str], list[TrialScore]] = {}
+    groups: dict[tuple[str, ...], list[TrialScore]] = {}
     for score in counted:
-        groups.setdefault((score.task, score.policy_sha256, score.metric), []).append(score)
+        key = (score.task, score.policy, score.policy_sha256, score.metric)
+        groups.setdefault(key, []).append(score)
     one_metric = len({score.metric for score in counted}) == 1
     return {
         "trials": [score.as_json() for score in scores],
@@ -150,13 +151,13 @@ def summarize(scores: Sequence[TrialScore]) -> dict[str, Any]:
         "groups": [
             {
                 "task": task,
-                "policy": group[0].policy,
+                "policy": policy,
                 "metric": metric,
                 "n": len(group),
                 "mean": fmean(score.value for score in group),
                 "outcomes": dict(Counter(score.outcome for score in group)),
             }
-            for (task, _, metric), group in groups.items()
+            for (task, policy, _, metric), group in groups.items()
         ],
     }
 

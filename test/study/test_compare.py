@@ -82,7 +82,7 @@ def test_a_policy_that_lacks_a_task_has_no_overall_mean(table):
         lambda text: "Trials of May, by policy,,\n,,,\n" + text,
         lambda text: "sep=;\n" + text.replace(",", ";"),
         lambda text: text.replace("policy,task,score", " Policy , TASK,Score"),
-        lambda text: text.replace("new,turn", "New,TURN"),
+        lambda text: text.replace("new,turn", "New.,\N{FULLWIDTH LATIN CAPITAL LETTER T}URN"),
         lambda text: text.replace("\n", "\n,,,\n\n"),
         lambda text: text.replace("\n", ",,\n"),
     ],

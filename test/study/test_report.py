@@ -39,6 +39,14 @@ def test_the_report_in_a_browser(browser, policies, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 1000
 
 
+@pytest.mark.parametrize("trials", [0, 1])
+def test_a_study_that_ends_before_its_first_block_still_has_a_report(plan_file, tmp_path, trials):
+    plan = start(plan_file, tmp_path)
+    run_all(plan, count=trials)
+    assert "walrus has no counted trial" in end_early(plan.arguments.log_dir, "wrong hand")
+    assert "wrong hand" in (tmp_path / "plan/results/report.html").read_text("utf-8")
+
+
 def test_a_report_from_a_table(tmp_path):
     (tmp_path / "t.csv").write_text("Method;Score\na;1,5\na;2\nb;4\n")
     result = eigendex("report", "t.csv", "-o", "out/r.html", cwd=tmp_path)

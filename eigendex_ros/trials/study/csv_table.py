@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,12 +12,15 @@ from pathlib import Path
 
 from eigendex_ros.config import read_bytes
 from eigendex_ros.errors import InputError
+from eigendex_ros.text import printable
 
 MAX_CSV_BYTES, MAX_TITLE_ROWS = 16 << 20, 50
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    """The same for two spellings of a name: letter case, spacing, accents' encoding, a period."""
+    plain = printable(unicodedata.normalize("NFKC", name)).strip(" .").casefold()
+    return re.sub(r"[\s_-]+", "_", plain)
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,12 @@ class CsvTable:
         return [re.sub(r"^'(?=[=+@-])", "", cell) for cell in cells]
 
     def labels(self, *names: str) -> list[str]:
-        """Texts that differ only in letter case or spacing take the first one's spelling."""
+        """Each name in its first spelling."""
         texts, spellings = self.texts(*names), {"": ""}
         for (line, _), text in zip(self.rows, texts, strict=True):
             if not text and self.find(*names):
                 raise InputError(f"{self.path}: line {line}: {self.find(*names)} is empty")
-        return [spellings.setdefault(" ".join(text.casefold().split()), text) for text in texts]
+        return [spellings.setdefault(_key(text), text) for text in texts]
 
     def numbers(self, *names: str) -> list[float | None]:
         texts, name = self.texts(*names), self.find(*names)
@@ -88,7 +92,7 @@ def read_table(path: Path, needed: Sequence[Sequence[str]]) -> CsvTable:
         for _, cells in islice(rows, MAX_TITLE_ROWS):
             header = [_key(cell) for cell in cells]
             if all(set(map(_key, names)) & set(header) for names in needed):
-                body = [(n, row) for n, row in rows if [*map(_key, row)] != header]
+                body = [(n, row) for n, row in rows if row != cells]  # Pasted tables repeat it.
                 return _checked(CsvTable(path, delimiter, header, body))
             widest = max(widest, list(filter(None, cells)), key=len)
     expected = ", and ".join(" or ".join(names) for names in needed)

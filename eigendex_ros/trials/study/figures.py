@@ -59,7 +59,7 @@ def scores(comparison: Comparison) -> Figure:
     for index, (name, group) in enumerate(comparison.groups.items()):
         colour, shift = _colour(index), (index - (len(results.groups) - 1) / 2) * step
         rows = [] if results.hidden else [row for row in counted if row.group == name]
-        x = [results.tasks.index(row.task) + shift for row in rows]
+        x = np.array([results.tasks.index(row.task) for row in rows]) + shift
         x += step * rng.uniform(-0.35, 0.05, len(rows))
         y = np.array([row.value for row in rows], float) * scale
         axes.plot(x, y, "o", color=colour, alpha=0.45, ms=4.5, mew=0)
