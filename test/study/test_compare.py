@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import shutil
 
 import pytest
@@ -25,6 +26,12 @@ new,lift,1,completed
 new,turn,0.625,stuck
 new,turn,0.875,stuck
 """
+
+
+def figures(comparison):
+    """Rounded, because the last digit of a sum depends on the order of the trials."""
+    text = json.dumps([comparison.as_json()[key] for key in ("groups", "comparisons")])
+    return json.loads(text, parse_float=lambda number: round(float(number), 9))
 
 
 @pytest.fixture
@@ -88,9 +95,6 @@ def test_a_policy_that_lacks_a_task_has_no_overall_mean(table):
     ],
 )
 def test_a_spreadsheets_file_gives_the_clean_result(table, save):
-    def figures(comparison):
-        return comparison.groups, comparison.pairs
-
     assert figures(table(save(CLEAN))) == figures(table(CLEAN))
 
 
@@ -159,7 +163,7 @@ def test_a_studys_csv_gives_the_studys_result(plan_file, tmp_path):
     closing_text(plan)
     from_logs = load_comparison([tmp_path / "plan"])
     from_csv = load_comparison([tmp_path / "plan/results/trials.csv"])
-    assert (from_csv.groups, from_csv.pairs) == (from_logs.groups, from_logs.pairs)
+    assert figures(from_csv) == figures(from_logs)
     walrus = from_logs.groups["walrus"]
     assert (walrus.mean, walrus.best, walrus.goals_per_minute) == (3, 4, 45)
     assert walrus.roughness_rad_s2 == pytest.approx(2)

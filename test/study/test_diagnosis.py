@@ -6,8 +6,10 @@ from cli_runner import eigendex
 from study_bench import start, write_plan
 
 from eigendex_ros.errors import InputError
+from eigendex_ros.hardware.rig import InputAge
 from eigendex_ros.samples import PoseSample
 from eigendex_ros.trials.evaluate import evaluate
+from eigendex_ros.trials.input_age import AgeLimits, Tick
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.schema import Event, make_header
@@ -26,11 +28,13 @@ def near_miss(tool_policy, tmp_path_factory):
     given = {"policy": str(tool_policy), "log_dir": str(tmp_path_factory.mktemp("miss"))}
     plan = make_plan("tool_task", given | {"pose": "truth"})
     trial = plan.trial(1)
-    steps, log = RefereeSteps(trial, 0), LogWriter(trial.log, make_header(plan, trial))
+    steps = RefereeSteps(trial, 0, AgeLimits(InputAge(), 60))
+    log = LogWriter(trial.log, make_header(plan, trial))
     for index, goal in enumerate(trial.task.trajectory.goals):
         pose = np.add(goal, [0, 0.005 if index < 10 else 0.025, 0, 0, 0, 0, 0])
         stamp_ns = index * 10**8
-        log.write(messages.REFEREE_RECORD, stamp_ns, steps.judge(stamp_ns, PoseSample(0, pose)))
+        tick = Tick(stamp_ns, None, PoseSample(stamp_ns, pose))
+        log.write(messages.REFEREE_RECORD, stamp_ns, steps.judge(tick))
     end = Event(stamp_ns=stamp_ns, trial_id=trial.id, kind="end", outcome=steps.referee.outcome)
     log.write(messages.EVENTS, stamp_ns, end.encode())
     log.close()

@@ -91,7 +91,11 @@ def latex(comparison: Comparison) -> str:
         rows = [[*map(text, row[:left]), *map(figure, row[left:])] for row in table.rows]
         head, *body = (" & ".join(row) + r" \\" for row in [[*map(text, table.header)], *rows])
         columns = "l" * left + "r" * (width - left)
-        start = [r"\begin{table}", r"\centering", rf"\caption{{{text(table.title)}}}"]
+        start = [
+            r"\begin{table}",
+            r"\centering\footnotesize\tabcolsep=4pt",
+            rf"\caption{{{text(table.title)}}}",
+        ]
         tabular = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body]
         return "\n".join([*start, *tabular, r"\bottomrule", r"\end{tabular}", r"\end{table}"])
 
