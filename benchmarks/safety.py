@@ -34,7 +34,7 @@ VICTIMS = {name: (name, RIGS) for name in ("policy", "referee", "recorder", "pos
     "iiwa": ("driver_arm", ("sharpa-iiwa",)),
 }
 _VERDICT_S, _STAYS_SAFE_S = 12.0, 0.3
-_ATTEMPTS = 3
+_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ def strike(rig: str, node: str, number: signal.Signals, after_s: float) -> Case 
     """None if the robot was not in motion at the chosen time."""
     with Lab(shipped_rig(rig)) as lab, lab.run() as run:
         victim = (run.nodes() | {"launcher": psutil.Process(run.process.pid)})[node]
-        run.offered()
+        run.wait(lambda: run.value("referee", "prompt") or run.process.poll() is not None)
+        if run.process.poll() is not None:
+            return None
         run.call("start")
         run.wait(lambda: run.commands_ns or run.phase() == "ended" or "Not done" in run.describe())
         time.sleep(after_s)

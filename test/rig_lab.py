@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import yaml
 from cli_runner import eigendex
 from graph_runner import Run
@@ -121,11 +120,6 @@ class Lab(ExitStack):
     def never_driven(self) -> bool:
         return all(s.safe and s.since_s is None for s in self.host.safety().values())
 
-    def still(self, for_s: float = 0.4) -> bool:
-        before_rad = self.host.q_rad
-        time.sleep(for_s)
-        return np.abs(self.host.q_rad - before_rad).max() < 0.01
-
     def displace(self, device: str, by_rad) -> None:
         with self.host.lock:
             joints = self.host.devices[device].joints
@@ -226,18 +220,26 @@ class RigRun(Run):
 
     def get_ready(self) -> None:
         """Does whatever stands between the last trial and the next."""
-        while needed := self.offered() & {"rearm", "release"}:
+        while needed := self.offered() & {"rearm", "release", "dropped"}:
             self.do(needed.pop())
 
     def start_trial(self, commands: int = 5) -> None:
-        self.get_ready()
-        before = len(self.commands_ns)
-        self.do("start")
-        self.wait(lambda: len(self.commands_ns) >= before + commands)
+        for _ in range(3):  # At the default limits, a busy machine may spoil a start.
+            self.get_ready()
+            enough = len(self.commands_ns) + commands
+            self._started = int(self.statuses["referee"].stage.split()[1])
+            self.do("start")
+            self.wait(
+                lambda n=enough: len(self.commands_ns) >= n or self.value("referee", "prompt")
+            )
+            if len(self.commands_ns) >= enough:
+                return
+        raise AssertionError(self.describe())
 
     def ended(self) -> TrialLog:
-        """Waits for the next trial's end, and returns its log."""
-        number = int(self.expect(r"Trial (\d+)/\d+.*: \w+ after")[1])
+        """Waits for the end of the trial that was started last, and returns its log."""
+        number = self._started
+        self.expect(rf"Trial {number}/\d+.*: \w+ after")
         return read_log(next(p for p in self.log_dir.iterdir() if f"_{number:03d}_" in p.name))
 
 

@@ -87,8 +87,9 @@ class TopicDevice:
     def checks(self) -> list[Check]:
         self._settled.wait(1.0)
         recent = list(self._recent)
-        span_s = self.clock() - recent[0].stamp_s
-        rate_hz = len(recent) / max(span_s, 1e-3)
+        # The median, so that one stall while the other nodes start refuses no run.
+        stamps_s = [*(sample.stamp_s for sample in recent), self.clock()]
+        rate_hz = 1 / max(float(np.median(np.diff(stamps_s))), 1e-3)
         detail = (
             f"{rate_hz:.0f} Hz on {self._settings.state_topic}, expected {_MIN_RATE_HZ:g} or more"
         )

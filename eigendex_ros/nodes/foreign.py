@@ -14,6 +14,7 @@ from eigendex_ros.nodes.base import message_class
 from eigendex_ros.trials.log.messages import ns_of
 
 _SEARCH_S = 0.05
+_SAMPLES = 5
 _AHEAD_S = 0.005  # A stamp cannot be from the future, so more than this is a clock's error.
 
 
@@ -49,7 +50,12 @@ class ForeignTopic:
         if type_name.endswith("/Image"):
             self._search = node.create_timer(_SEARCH_S, self._match_publisher)
         else:
-            self._subscribe(qos.SENSOR)
+            self._subscribe(qos.SENSOR if type_name.endswith("State") else qos.FRAMES)
+
+    @property
+    def sampled(self) -> bool:
+        """Whether there are enough stamps to judge by. The first may have waited in a queue."""
+        return self.heard and not 0 < len(self._ages_s) < _SAMPLES
 
     def silence(self) -> str:
         types = {each.topic_type for each in self._node.get_publishers_info_by_topic(self.name)}

@@ -103,7 +103,7 @@ class LiveInputs:
         self._pose: PoseSample | None = None
         node.listen(messages.JOINT_STATES, qos.SENSOR, self._joints.add)
         for topic in (messages.OBJECT_POSE, messages.PREDICTED_POSE):
-            node.listen(topic, qos.SENSOR, partial(self._on_pose, topic == messages.OBJECT_POSE))
+            node.listen(topic, qos.FRAMES, partial(self._on_pose, topic == messages.OBJECT_POSE))
 
     def begin(self, start_ns: int, rate_hz: float) -> None:
         self._period_s, self._due_s = 1 / rate_hz, time.monotonic()

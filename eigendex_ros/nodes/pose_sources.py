@@ -106,10 +106,11 @@ class CameraSource(_RigSource):
     def connect(self) -> list[Check] | None:
         self._gather()
         topics = [topic for stream in self._streams.values() for topic in stream.topics]
-        if self._waiting(len(self._frames) == len(self._streams) and all(t.heard for t in topics)):
-            return None
         # A camera's info is often stamped once, or not at all, so only its arrival counts.
         images = [topic for stream in self._streams.values() for topic in stream.topics[1:]]
+        arrived = all(topic.sampled if topic in images else topic.heard for topic in topics)
+        if self._waiting(arrived and len(self._frames) == len(self._streams)):
+            return None
         checks = self._failures + [
             topic.check(self._max_age_s, needs_stamps=True)
             for topic in topics
@@ -184,7 +185,7 @@ class ExternalSource(_RigSource):
         )
 
     def connect(self) -> list[Check] | None:
-        if self._waiting(self._topic.heard):
+        if self._waiting(self._topic.sampled):
             return None
         if (check := self._topic.check(self._max_age_s, needs_stamps=True)).ok:
             self.take()  # Raises InputError for what cannot be a pose in metres.

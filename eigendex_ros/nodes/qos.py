@@ -11,5 +11,5 @@ NEWEST = QoSProfile(depth=1)
 DEEP = QoSProfile(depth=2000)
 # A best-effort reader hears both kinds of publisher.
 SENSOR = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
-# With no queue, a slow tracker cannot fall behind.
+# With no queue, a slow reader of images or poses cannot fall behind.
 FRAMES = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

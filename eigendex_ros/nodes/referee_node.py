@@ -128,8 +128,12 @@ class RefereeNode(Conductor):
     def _end(self, trial: Trial, steps: RefereeSteps, ending: Ending) -> None:
         self.announce("ended")
         problem = self.roll_call([name for name in self.followers if name != RECORDER])
+        # A hand that goes limp drops the object, and that may be seen before its fault is.
+        fell = ending.outcome == "dropped" or ending.object_lost
         if problem and not steps.referee.outcome:
             ending = Ending("fault", problem, interrupted=True)
+        elif fell and self._routine and (cause := problem or self._routine.fault()):
+            ending = Ending("fault", cause, interrupted=bool(problem))
         if ending.object_lost:
             ending = self._explain_loss(ending, steps)
         records = self.peers[POLICY].values["records"] if self.acknowledged(POLICY) else None

@@ -38,7 +38,7 @@ class RigRoutine:
             self._attend(None)
 
     def _unattended(self, trial: Trial) -> None:
-        if fault := self._fault():
+        if fault := self.fault():
             raise Fault(f"{fault}; only an operator may re-arm, so the run ends")
         try:
             if self._of_drivers("gripping"):
@@ -73,8 +73,8 @@ class RigRoutine:
         return False
 
     def _offer(self, trial: Trial | None) -> tuple[str, list[str]]:
-        if fault := self._fault():
-            return f"Fault: {fault}. Remove the cause, then re-arm.", ["rearm"]
+        if fault := self.fault():
+            return f"Remove this fault's cause, then re-arm: {fault}", ["rearm"]
         if self._of_drivers("gripping"):
             return "Take hold of the object, then release it.", ["release"]
         if not trial:
@@ -122,5 +122,6 @@ class RigRoutine:
         values = {name: self._node.peers[name].values.get(key) for name in self._drivers}
         return {name: value for name, value in values.items() if value}
 
-    def _fault(self) -> str:
+    def fault(self) -> str:
+        """What the drivers have latched, or nothing."""
         return "; ".join(f"{name}: {text}" for name, text in self._of_drivers("fault").items())

@@ -48,9 +48,11 @@ class RateWatch:
             self._withheld_s = now_s
         while self._steps_s and self._steps_s[0] < now_s - 1:
             self._steps_s.popleft()
+        # An input that stays away is the referee's to report first, since it can name it.
+        patience_s = self._settings.slow_for_s + (0 if stepped else self._settings.fault_after_s)
         if len(self._steps_s) >= self._settings.min_rate_share * self._rate_hz:
             self._good_s = now_s
-        elif now_s - self._good_s > self._settings.slow_for_s:
+        elif now_s - self._good_s > patience_s:
             starved = self._withheld_s > self._good_s
             cause = "its inputs keep coming late" if starved else "this machine is too busy"
             raise Fault(

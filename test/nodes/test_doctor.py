@@ -59,8 +59,7 @@ def test_it_needs_no_arguments():
 
 def test_a_shipped_rig_passes_with_the_shipped_policy():
     words = ("robot:=emulated-sharpa-iiwa", f"policy:={TOOL_POLICY}", "pose:=truth")
-    timings = ("state rate", "/lbr/")  # These measure how busy this machine is.
-    assert not [name for name in failed_checks(*words) if not any(t in name for t in timings)]
+    assert failed_checks(*words) == {}
 
 
 def test_an_open_loop_arm_a_wrong_hand_and_a_wrong_clock_are_named_without_a_policy():
