@@ -31,7 +31,7 @@ test: $(VENV)/.dev
 	$(BIN)/pytest $(ARGS)
 
 $(BIN)/pip:
-	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
+	$(PYTHON) -m venv --upgrade-deps $(VENV_FLAGS) $(VENV)
 
 $(VENV)/.run: setup.py | $(BIN)/pip
 	$(BIN)/pip install -e '$(RUN_TARGET)'

@@ -22,7 +22,7 @@ setup(
         "jinja2>=3",
         "matplotlib>=3.7",
         "mcap>=1.5",
-        "mujoco>=4.2",
+        "mujoco>=3.17",
         "numba>=0.60",
         "numpy>=1.26",
         "onnx>=1.17",
