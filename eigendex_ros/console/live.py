@@ -17,9 +17,7 @@ from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.messages import Topic
 from eigendex_ros.trials.log.records import decode_records
 from eigendex_ros.trials.plan import Plan
-from eigendex_ros.trials.simulation import draw_start_pose
 
-PREVIEW = Topic("camera/preview/compressed", "sensor_msgs/msg/CompressedImage")
 WATCHED_FOR_S = 2.0  # After a page's last question.
 STALE_S = 1.0
 _NEVER = -math.inf
@@ -53,7 +51,7 @@ class LiveRun:
         def keep(topic: Topic) -> Callable[[bytes], None]:
             return lambda data: self._newest.update({topic: (data, time.monotonic())})
 
-        kept = (messages.OBJECT_POSE, messages.REFEREE_RECORD, PREVIEW)
+        kept = (messages.OBJECT_POSE, messages.REFEREE_RECORD, messages.PREVIEW)
         return {messages.JOINT_STATES: self._on_joints} | {topic: keep(topic) for topic in kept}
 
     def forget(self) -> None:
@@ -70,7 +68,7 @@ class LiveRun:
         starts = zip(trial.contract.joint_names, trial.contract.start_rad, strict=True)
         q_rad, joints_s = np.array([self._joints.get(n, (q, _NEVER)) for n, q in starts]).T
         pose, pose_s = self._heard(messages.OBJECT_POSE)
-        picture, picture_s = self._heard(PREVIEW)
+        picture, picture_s = self._heard(messages.PREVIEW)
         heard_s = {"robot": joints_s.min(), "object": pose_s, "camera": picture_s}
         # A rig also waits after its last trial.
         waits = overview.phase not in (*_RECORDING, "finished") and not trial.log.exists()
@@ -85,13 +83,13 @@ class LiveRun:
             goal=record["goal_pose"][0] if record else None,
             progress=Progress.at(record, 0) if record else None,
             stale=[name for name, at_s in heard_s.items() if now_s - at_s > STALE_S],
-            ghost=draw_start_pose(trial) if waits else None,
+            ghost=trial.start_pose if waits else None,
             picture=round(picture_s * 1000) if picture else None,
         )
 
     def picture(self) -> bytes:
-        data, _ = self._heard(PREVIEW)
-        return PREVIEW.decode(data).data.tobytes() if data else b""
+        data, _ = self._heard(messages.PREVIEW)
+        return messages.PREVIEW.decode(data).data.tobytes() if data else b""
 
     def request(self, name: str) -> Reply:
         if name not in REQUESTS:

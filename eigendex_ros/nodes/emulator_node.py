@@ -17,7 +17,7 @@ from eigendex_ros.sim.world import SETTLE_S
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.rig_setup import rig_of
-from eigendex_ros.trials.simulation import CAMERA_RATE_HZ, draw_start_pose, encode_exposure
+from eigendex_ros.trials.simulation import CAMERA_RATE_HZ, encode_exposure
 
 _DRIVERS_LEAVE_S = 3.0
 
@@ -31,7 +31,7 @@ class EmulatorNode(Follower):
         if any((t.body, t.furniture) != (task.body, task.furniture) for t in self.plan.tasks):
             raise InputError("an emulated rig has one scene a run, but these tasks have several")
         host = EmulatorHost(
-            rig, trial.contract, task.body, task.furniture, draw_start_pose(trial), folder
+            rig, trial.contract, task.body, task.furniture, trial.start_pose, folder
         )
         # A hand with its motors off would drop it, so it is held where it has settled.
         self._held_pose: np.ndarray | None = host.object_pose
@@ -46,7 +46,7 @@ class EmulatorNode(Follower):
     def enter(self) -> None:
         if self.stage.phase == "placing":
             self._held_pose = None
-            self._host.place_object(draw_start_pose(self.trial))
+            self._host.place_object(self.trial.start_pose)
             self._settled_s = time.monotonic() + SETTLE_S
 
     def ready(self) -> bool:

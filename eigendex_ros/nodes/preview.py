@@ -16,7 +16,6 @@ from eigendex_ros.samples import JointSample
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.vision import Vision
 
-_TOPIC = messages.Topic("camera/preview/compressed", "sensor_msgs/msg/CompressedImage")
 _EVERY_S = 0.15
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 70)
 
@@ -25,7 +24,7 @@ class Preview:
     """Costs nothing while nobody subscribes."""
 
     def __init__(self, node: Node) -> None:
-        self._publisher = node.create_publisher(CompressedImage, _TOPIC.name, qos.NEWEST)
+        self._publisher = node.create_publisher(CompressedImage, messages.PREVIEW.name, qos.NEWEST)
         self._next_s = 0.0
         self._vision: Vision | None = None
 
@@ -53,4 +52,4 @@ class Preview:
         rgb = self._overlay(frame, estimate.state, T_camera_object)
         jpeg = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), _JPEG)[1].ravel()
         header = messages.header(frame.stamp_ns, camera.name)
-        self._publisher.publish(_TOPIC.encode(header=header, format="jpeg", data=jpeg))
+        self._publisher.publish(messages.PREVIEW.encode(header=header, format="jpeg", data=jpeg))

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from eigendex_ros.text import printable
 from eigendex_ros.trials.plan import Trial
-from eigendex_ros.trials.score import TrialScore, format_progress, format_scores
+from eigendex_ros.trials.score import TrialScore, annotated, format_progress, format_scores
 from eigendex_ros.trials.task import ToolTask
 
 
@@ -36,7 +36,7 @@ class Terminal:
         self.say(f"{self._title(trial)} {score.outcome} after {score.duration_s:.1f} s, {progress}")
 
     def finish(self, scores: list[TrialScore]) -> None:
-        self.say(f"\n{format_scores(scores)}" if scores else "No trial was run.")
+        self.say(f"\n{format_scores(annotated(scores))}" if scores else "No trial was run.")
 
     def _title(self, trial: Trial) -> str:
         code = f", code {trial.id}" if trial.study else ""

@@ -14,6 +14,7 @@ from eigendex_ros.policy.terms import TERMS
 
 ENTRY_POINT_GROUP = "eigendex_ros.terms"
 MAX_SIZE = 100_000
+_NO_ROWS = slice(0)
 
 
 class Observer:
@@ -34,14 +35,12 @@ class Observer:
         if self.size > MAX_SIZE:
             raise InputError(f"the observation has {self.size:,} values; the limit is {MAX_SIZE:,}")
         self._last = np.zeros((len(example.q_rad), self.size), dtype=np.float32)
-        self._fresh = np.ones(len(self._last), dtype=bool)
 
-    def reset(self, rows: np.ndarray | slice) -> None:
-        """The next value of each term will fill its whole history, as in Isaac Lab."""
-        self._fresh[rows] = True
+    def observe(self, signals: Signals, fresh: np.ndarray | slice = _NO_ROWS) -> np.ndarray:
+        """(batch, size) in float32. Advances the histories, so call it once a tick.
 
-    def observe(self, signals: Signals) -> np.ndarray:
-        """(batch, size) in float32. Advances the histories, so call it once a tick."""
+        In the rows that are `fresh`, each value fills its whole history, as in Isaac Lab.
+        """
         out = np.empty_like(self._last)
         for spec, term, width, where in self._terms:
             value = term(signals).reshape(-1, width)
@@ -53,9 +52,8 @@ class Observer:
             out[:, newest : where.stop] = value
             if spec.history > 1:
                 out[:, where.start : newest] = self._last[:, where.start + width : where.stop]
-                out[self._fresh, where] = np.tile(value[self._fresh], spec.history)
+                out[fresh, where] = np.tile(value[fresh], spec.history)
         self._last[:] = out
-        self._fresh[:] = False
         return out
 
 

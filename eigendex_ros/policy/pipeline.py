@@ -22,7 +22,9 @@ class Pipeline:
         self.grasp_box_m = np.zeros((batch, 3)) + np.asarray(grasp_box_m)
         self.previous_target_rad = np.tile(contract.start_rad, (batch, 1))
         self.previous_action = np.zeros((batch, self.action_rule.size))
-        self._previous_object_pose = np.full((batch, 7), np.nan)
+        self._fresh = np.ones((batch, 1), dtype=bool)
+        self._previous_q_rad = np.zeros((batch, len(contract.joints)))
+        self._previous_object_pose = np.zeros((batch, 7))
         self._kinematics = Kinematics(load_robot(contract.robot), contract.joint_names)
         q_rad, pose = self.previous_target_rad, np.tile([0.0, 0, 0, 0, 0, 0, 1], (batch, 1))
         self.observer = Observer(contract, self.signals(q_rad, 0 * q_rad, pose, pose))
@@ -31,8 +33,7 @@ class Pipeline:
         """Starts an episode in `rows`; `q_rad` becomes their previous targets."""
         self.previous_target_rad[rows] = q_rad
         self.previous_action[rows] = 0
-        self._previous_object_pose[rows] = np.nan
-        self.observer.reset(rows)
+        self._fresh[rows] = True
 
     def signals(
         self,
@@ -46,7 +47,8 @@ class Pipeline:
             qd_rad_s,
             object_pose,
             goal_pose,
-            np.where(np.isnan(self._previous_object_pose), object_pose, self._previous_object_pose),
+            np.where(self._fresh, q_rad, self._previous_q_rad),
+            np.where(self._fresh, object_pose, self._previous_object_pose),
             self.previous_target_rad,
             self.previous_action,
             self.grasp_box_m,
@@ -62,8 +64,10 @@ class Pipeline:
     ) -> np.ndarray:
         """The observation, before `network_input` clips it."""
         signals = self.signals(q_rad, qd_rad_s, object_pose, goal_pose)
-        self._previous_object_pose[:] = object_pose
-        return self.observer.observe(signals)
+        observation = self.observer.observe(signals, self._fresh[:, 0])
+        self._previous_q_rad[:], self._previous_object_pose[:] = q_rad, object_pose
+        self._fresh[:] = False
+        return observation
 
     def network_input(self, observation: np.ndarray) -> np.ndarray:
         limit = self.contract.observation.clip

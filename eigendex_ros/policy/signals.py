@@ -19,7 +19,8 @@ class Signals:
     qd_rad_s: np.ndarray
     object_pose: np.ndarray  # Robot frame: x y z qx qy qz qw.
     goal_pose: np.ndarray
-    previous_object_pose: np.ndarray  # After a reset, the same as `object_pose`.
+    previous_q_rad: np.ndarray  # After a reset, these two equal the present ones.
+    previous_object_pose: np.ndarray
     previous_target_rad: np.ndarray
     previous_action: np.ndarray
     grasp_box_m: np.ndarray  # Full sizes; zeros in cube tasks.

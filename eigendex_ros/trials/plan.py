@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field, JsonValue
 
 from eigendex_ros.config import Settings
@@ -67,6 +68,14 @@ class Trial:
     @property
     def contract(self) -> Contract:
         return self.policy.contract
+
+    @property
+    def start_pose(self) -> np.ndarray:
+        return self.task.draw_start_pose(np.random.default_rng([self.seed, 1]))
+
+    def sensor_rng(self) -> np.random.Generator:
+        """A stream of its own, so that noise changes neither the start pose nor the goals."""
+        return np.random.default_rng([self.seed, 2])
 
 
 class Plan(Settings):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from eigendex_ros.text import printable, table
-from eigendex_ros.trials.log.reader import TrialLog, find_logs, read_log
+from eigendex_ros.trials.log.reader import TrialLog, find_logs, read_ends, read_log
 from eigendex_ros.trials.log.records import Records
 from eigendex_ros.trials.log.schema import Header
 from eigendex_ros.trials.referee import Outcome
@@ -119,6 +119,12 @@ def score_paths(
 ) -> list[TrialScore]:
     annotate, logs = Annotator(), map(read_log, find_logs(paths))
     return keep_longest(annotate(score(log), log.header) for log in logs)
+
+
+def annotated(scores: Iterable[TrialScore]) -> list[TrialScore]:
+    """A run's own scores as `score` would give them now, without reading the logs again."""
+    annotate = Annotator()
+    return [annotate(score, read_ends(score.log)[0]) for score in scores]
 
 
 def keep_longest(scores: Iterable[TrialScore]) -> list[TrialScore]:

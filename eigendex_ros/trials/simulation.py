@@ -18,11 +18,6 @@ from eigendex_ros.trials.task import ToolTask
 
 CAMERA_RATE_HZ = 30
 _CAMERA_LATENCY_S = 0.03  # From the exposure until the policy has the pose.
-_START_STREAM, _SENSOR_STREAM = 1, 2  # Separate, so that noise does not change the start pose.
-
-
-def draw_start_pose(trial: Trial) -> np.ndarray:
-    return trial.task.draw_start_pose(np.random.default_rng([trial.seed, _START_STREAM]))
 
 
 @dataclass(frozen=True)
@@ -40,11 +35,11 @@ class Simulation:
         contract, task = trial.contract, trial.task
         self._start_ns, self._rate_hz, self._tick = start_ns, contract.rate_hz, 0
         self._arguments, self._start_rad = arguments, contract.start_rad
-        rng = np.random.default_rng([trial.seed, _SENSOR_STREAM])
+        rng = trial.sensor_rng()
         self._sensors = Sensors(arguments, contract.rate_hz, rng)
         self._exposures = RecordEncoder(start_ns)
         self.world = World(contract, task.body, task.furniture)
-        self.world.reset(self._start_rad, draw_start_pose(trial))
+        self.world.reset(self._start_rad, trial.start_pose)
         table = [task.table] if isinstance(task, ToolTask) else []
         period_s = 1 / contract.rate_hz
         self._guard = Guard(

@@ -12,7 +12,6 @@ from eigendex_ros.trials.log.schema import make_header
 from eigendex_ros.trials.log.writer import LogWriter
 from eigendex_ros.trials.referee_steps import RefereeSteps
 from eigendex_ros.trials.rig_setup import age_limits
-from eigendex_ros.trials.simulation import draw_start_pose
 from eigendex_ros.trials.study.notes import read_notes
 
 MARKUP = "<img src=x onerror=alert(1)> & <b>ü</b>"
@@ -77,11 +76,11 @@ def test_a_stop_that_does_not_arrive_says_so(console, page, expect):
 def test_it_shows_placement_camera_health_and_score(console, page, expect, monkeypatch):
     monkeypatch.setattr(live, "STALE_S", 600)
     trial = console.plan.trial(1)
-    beside = draw_start_pose(trial) + np.array([0.05, 0, 0, 0, 0, 0, 0])
+    beside = trial.start_pose + np.array([0.05, 0, 0, 0, 0, 0, 0])
     jpeg = cv2.imencode(".jpg", np.zeros((48, 64, 3), np.uint8))[1].ravel()
-    picture = live.PREVIEW.encode(header=messages.header(0), format="jpeg", data=jpeg)
+    picture = messages.PREVIEW.encode(header=messages.header(0), format="jpeg", data=jpeg)
     console.publish(messages.OBJECT_POSE, messages.encode_pose(0, beside))
-    console.publish(live.PREVIEW, picture)
+    console.publish(messages.PREVIEW, picture)
     health = [
         NodeHealth("pose", "warning", "", {"state": "coasting"}),
         NodeHealth("hand", "error", MARKUP, {"rate_hz": 499.73, "hot": False, "limited": {}}),

@@ -15,7 +15,6 @@ from eigendex_ros.console.source import Query
 from eigendex_ros.robot import Kinematics, load_robot
 from eigendex_ros.samples import JointSample
 from eigendex_ros.trials.log import messages
-from eigendex_ros.trials.simulation import draw_start_pose
 
 
 def ask(console, method, path, body=None, **headers):
@@ -50,8 +49,10 @@ def other_site():
 
 def test_another_origin_can_neither_press_nor_read_nor_frame(console, other_site, page):
     console.publish(
-        live.PREVIEW,
-        live.PREVIEW.encode(header=messages.header(0), format="jpeg", data=np.ones(9, np.uint8)),
+        messages.PREVIEW,
+        messages.PREVIEW.encode(
+            header=messages.header(0), format="jpeg", data=np.ones(9, np.uint8)
+        ),
     )
     answers = {}
     page.on("response", lambda response: answers.update({response.url: response.status}))
@@ -146,7 +147,7 @@ def test_each_drivers_joints_are_merged_by_name(console, monkeypatch):
 def test_the_ghost_is_the_waiting_trials_start_pose(console):
     console.graph.change(trial=2)
     ghost = console.run.state(Query()).ghost
-    np.testing.assert_array_equal(ghost, draw_start_pose(console.plan.trial(2)))
+    np.testing.assert_array_equal(ghost, console.plan.trial(2).start_pose)
     console.graph.change(phase="running")
     assert console.run.state(Query()).ghost is None
 

@@ -23,7 +23,7 @@ def evaluate(
     from eigendex_ros.trials import evaluate as evaluation
     from eigendex_ros.trials.arguments import split_words
     from eigendex_ros.trials.planner import make_plan
-    from eigendex_ros.trials.score import format_progress, format_scores, summarize
+    from eigendex_ros.trials.score import annotated, format_progress, format_scores, summarize
     from eigendex_ros.trials.study.hooks import last_words
 
     values = {"pose": "truth"} | split_words(words or [])
@@ -37,9 +37,11 @@ def evaluate(
         print(
             f"Trial {len(scores)}/{len(plan.slots)}: {score.outcome}, {progress}", file=sys.stderr
         )
+    closing = last_words(plan)
+    scores = annotated(scores)
     if as_json:
         print_json(summarize(scores))
     elif scores:
         print(f"\n{format_scores(scores)}")
-    print(last_words(plan), end="", file=sys.stderr if as_json else sys.stdout)
+    print(closing, end="", file=sys.stderr if as_json else sys.stdout)
     raise typer.Exit(int(any(score.outcome == "fault" for score in scores)))

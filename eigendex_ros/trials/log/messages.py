@@ -36,6 +36,7 @@ PREDICTED_POSE = Topic("object_pose/predicted", "geometry_msgs/msg/PoseStamped")
 OBJECT_LOST = Topic("object_pose/lost", "std_msgs/msg/Header")
 POSE_TOPICS = (OBJECT_POSE, PREDICTED_POSE, OBJECT_LOST)  # A tracker answers each frame on one.
 TRUTH = Topic("sim/truth", "std_msgs/msg/Float64MultiArray")
+PREVIEW = Topic("camera/preview/compressed", "sensor_msgs/msg/CompressedImage")
 GOAL_POSE = Topic("goal_pose", "geometry_msgs/msg/PoseStamped")
 POLICY_RECORD = Topic("policy/record", "std_msgs/msg/Float64MultiArray")
 REFEREE_RECORD = Topic("referee/record", "std_msgs/msg/Float64MultiArray")

@@ -1,6 +1,6 @@
 """Times `eigendex report` over 1,000 one-minute tool trials at 60 Hz. Needs about 6 GB of disk.
 
-PYTHONPATH=test python test/study/measure_report.py FOLDER
+PYTHONPATH=test python -m benchmarks.report FOLDER
 """
 
 import os
