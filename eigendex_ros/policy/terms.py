@@ -167,14 +167,7 @@ def turn_to_goal(contract: Contract) -> Term:
 @_register
 def joint_change(contract: Contract) -> Term:
     """Since the previous tick: a velocity that does not depend on a driver's filter."""
-    previous: list[np.ndarray] = []
-
-    def term(s: Signals) -> np.ndarray:
-        change_rad = s.q_rad - (previous.pop() if previous else s.q_rad)
-        previous.append(s.q_rad.copy())
-        return change_rad * s.previous_action.any(axis=1, keepdims=True)  # Zero after a reset.
-
-    return term
+    return lambda s: s.q_rad - s.previous_q_rad
 
 
 @_register
