@@ -2,31 +2,32 @@
 method: distill
 seed: 0
 tasks: [hammering, wiping, scooping, brushing]  # Only their tools; all goals are generated.
-generated_share: 0.25
-rounds: 16
+generated_share: 0.4
+rounds: 32
 ticks_per_round: 350
-updates_per_round: 350
-bfloat16: true
+updates_per_round: 650
+learning_rate: 0.005
+bfloat16: true  # Set false on a CPU without AVX-512 BF16.
 # Tuned in simulation. Add `search: {generations: 20}` to tune them further before distilling.
 grasps:
   low:
     opened:
-      thumb_rad: [1.7218, -0.2924, 0.3963, 0.1506, 0.7705]
-      knuckles_rad: [0.4035, 0.4817]
-      spread_rad: [0.0691, -0.1008]
-      pip_rad: -0.1044
-      dip_rad: 0.4914
+      thumb_rad: [0.2321, -0.3551, 0.7616, -0.6354, 1.4127]
+      knuckles_rad: [-0.657, -0.0553]
+      spread_rad: [0.051, -0.1045]
+      pip_rad: -0.4883
+      dip_rad: 0.3628
     closed:
-      thumb_rad: [1.1869, 0.3102, 0.3114, -0.4753, 0.7923]
-      knuckles_rad: [0.6122, 0.8524]
-      spread_rad: [-0.2545, -0.126]
-      pip_rad: 0.4031
-      dip_rad: 0.7141
-    point_m: [0.0761, 0.1276]
-    towards_head_m: 0.012
-    sink: 0.2006
-    tilt_rad: [-0.42, 0.3497, -0.0139]
-    closing_lead: 0.0939
+      thumb_rad: [1.3271, 0.2032, 0.6956, -0.448, 1.4158]
+      knuckles_rad: [0.6085, 0.8115]
+      spread_rad: [-0.1177, -0.0889]
+      pip_rad: 1.0417
+      dip_rad: 1.1318
+    point_m: [0.0585, 0.1147]
+    towards_head_m: 0.0135
+    sink: 0.0202
+    tilt_rad: [-0.2663, 0.2021, -0.0113]
+    closing_lead: 0.2431
   raised:
     opened:
       thumb_rad: [1.3035, -0.609, 0.812, -0.1042, 0.628]

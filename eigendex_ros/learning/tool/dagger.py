@@ -12,11 +12,11 @@ from eigendex_ros.learning.tool.teacher import Advice, Teacher
 from eigendex_ros.policy.signals import Signals
 
 _HURRY = (1.0, 2.0, 3.0, 4.0)
-_CARRY_TICKS = (60, 700)  # Many episodes are short, because grasping needs the most practice.
+_CARRY_TICKS = (60, 900)  # Many episodes are short, because grasping needs the most practice.
 _PATIENCE_TICKS = 700  # Without carrying, all told.
 _RECORD_EVERY = 5  # Neighbouring ticks teach nothing new.
 _ARM_NOISE, _ARM_NOISE_MEMORY, _HAND_NOISE = 0.3, 0.95, 0.3
-_IMAGINED = 4
+_IMAGINED = 5
 
 
 class Collector:
@@ -39,12 +39,11 @@ class Collector:
         scenes, rng = self._scenes, self._rng
         samples, self._reached = [], []
         for tick in range(ticks):
-            truth = scenes.truth()
-            advice = self._teacher.advise(truth, scenes.head_m)
-            observation = self._observe(truth, scenes.seen_pose)
+            seen = scenes.signals()
+            observation, advice = self._label(seen)
             if tick % _RECORD_EVERY == 0:
                 samples.append((observation, advice.action))
-                samples += [self._imagine(truth, advice) for _ in range(_IMAGINED)]
+                samples += [self._imagine(seen, advice) for _ in range(_IMAGINED)]
 
             own = self._coin[:, None] < student_share
             action = np.where(own, student(observation), advice.action)
@@ -57,9 +56,8 @@ class Collector:
 
             self._carry_left -= advice.carrying
             self._patience -= ~advice.carrying
-            for row in np.flatnonzero(
-                scenes.lost | (self._carry_left < 0) | (self._patience < 0)
-            ).tolist():
+            over = scenes.lost | (self._carry_left < 0) | (self._patience < 0)
+            for row in np.flatnonzero(over).tolist():
                 self._reached.append(scenes.reached[row])
                 self._begin(row)
         observations, actions = map(np.concatenate, zip(*samples, strict=True))
@@ -71,12 +69,12 @@ class Collector:
         self._carry_left[row], self._patience[row] = rng.uniform(*_CARRY_TICKS), _PATIENCE_TICKS
         self._coin[row], self._noise[row] = rng.random(), max(rng.uniform(-1, 1), 0)
 
-    def _observe(self, truth: Signals, seen_pose: np.ndarray) -> np.ndarray:
-        seen = replace(truth, object_pose=seen_pose)
-        seen.link_poses = truth.link_poses
-        return self._scenes.pipeline.observer.observe(seen)
+    def _label(self, signals: Signals) -> tuple[np.ndarray, Advice]:
+        """The teacher sees the same faulty pose as the student, so its labels hold no noise."""
+        observation = self._scenes.pipeline.observer.observe(signals)
+        return observation, self._teacher.advise(signals, self._scenes.head_m)
 
-    def _imagine(self, truth: Signals, advice: Advice) -> tuple[np.ndarray, np.ndarray]:
+    def _imagine(self, seen: Signals, advice: Advice) -> tuple[np.ndarray, np.ndarray]:
         """A nearby state that costs no physics: the arm elsewhere, and another goal and box."""
 
         def spread(deviation: float | np.ndarray, width: int = 3) -> np.ndarray:
@@ -84,30 +82,29 @@ class Collector:
             return deviation * level * self._rng.normal(size=(self._size, width))
 
         carrying = advice.carrying[:, None]
-        q_rad, target_rad = truth.q_rad.copy(), truth.previous_target_rad.copy()
-        moved_rad = spread(np.where(carrying, 0.1, 0.05), ARM_JOINTS)
+        q_rad, target_rad = seen.q_rad.copy(), seen.previous_target_rad.copy()
+        moved_rad = spread(np.where(carrying, 0.15, 0.07), ARM_JOINTS)
         q_rad[:, ARM] += moved_rad
         target_rad[:, ARM] += moved_rad + spread(0.006, ARM_JOINTS)
         rule = self._scenes.pipeline.action_rule
         allowed_rad = np.clip(target_rad, rule.lower_target_rad, rule.upper_target_rad)
         state = replace(
-            truth,
+            seen,
             q_rad=q_rad + allowed_rad - target_rad,
             previous_target_rad=allowed_rad,
-            grasp_box_m=truth.grasp_box_m * np.exp(spread(0.1)),
+            grasp_box_m=seen.grasp_box_m * np.exp(spread(0.07)),
         )
 
         # The tool keeps about the same place relative to the hand.
-        old, new = (each.link_poses[:, self._teacher.hand_link] for each in (truth, state))
+        old, new = (each.link_poses[:, self._teacher.hand_link] for each in (seen, state))
         turn = quat_difference(new[:, 3:], old[:, 3:])
-        offset_m = (quat_to_matrix(turn) @ (truth.object_pose - old)[:, :3, None])[..., 0]
-        pose = np.hstack([new[:, :3] + offset_m, quat_multiply(turn, truth.object_pose[:, 3:])])
+        offset_m = (quat_to_matrix(turn) @ (seen.object_pose - old)[:, :3, None])[..., 0]
+        pose = np.hstack([new[:, :3] + offset_m, quat_multiply(turn, seen.object_pose[:, 3:])])
         pose = perturb_pose(pose, spread(0.005), spread(0.05))
         state.object_pose = pose
 
         far = np.where(carrying, 1, 3)
         roll_rad = spread(0.6, 1) * quat_to_matrix(pose[:, 3:])[..., 0]
         state.goal_pose = perturb_pose(pose, spread(0.025 * far), spread(0.15 * far) + roll_rad)
-        return self._observe(state, self._scenes.with_noise(pose, self._rng)), self._teacher.advise(
-            state, self._scenes.head_m
-        ).action
+        observation, advice = self._label(state)
+        return observation, advice.action

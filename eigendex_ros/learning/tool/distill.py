@@ -99,7 +99,8 @@ def _tool_of(path: Path) -> Tool:
 
 
 def _open_run(settings: DistillSettings, out_dir: Path, resume: bool) -> dict[str, Any]:
-    path, wanted = out_dir / "state.pt", settings.model_dump(mode="json")
+    """Only `rounds` may change on resuming; the learning rate then follows the new length."""
+    path, wanted = out_dir / "state.pt", settings.model_dump(mode="json", exclude={"rounds"})
     if not resume:
         if out_dir.exists() and (out_dir.is_file() or any(out_dir.iterdir())):
             raise InputError(f"{out_dir} is not an empty folder; choose another, or pass --resume")
@@ -112,6 +113,8 @@ def _open_run(settings: DistillSettings, out_dir: Path, resume: bool) -> dict[st
     check_version(state.get("format_version"), STATE_VERSION)
     if changed := [key for key in wanted if state.get("settings", {}).get(key) != wanted[key]]:
         raise InputError(f"the run in {out_dir} was started with another {', '.join(changed)}")
+    if (done := state.get("rounds", 0)) > settings.rounds:
+        raise InputError(f"the run in {out_dir} has done {done} rounds, more than the config's")
     return state
 
 

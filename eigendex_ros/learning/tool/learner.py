@@ -8,8 +8,8 @@ from eigendex_ros.learning.tool.settings import DistillSettings
 from eigendex_ros.learning.tool.student import Student
 
 _HUBER_BETA = 0.05
-_WARM_UP, _DECAY, _FINAL_RATE = 0.01, 0.7, 0.01  # Shares of the run, and of the learning rate.
-_WEIGHT_DECAY = 0.02
+_WARM_UP_ROUNDS, _DECAY_SHARE, _FINAL_RATE = 0.5, 0.7, 0.01
+_WEIGHT_DECAY = 0.04
 
 
 class Learner:
@@ -53,10 +53,9 @@ class Learner:
         """One round's updates. Returns their mean loss."""
         settings, total = self._settings, 0.0
         for update in range(settings.updates_per_round):
-            done = (round_index + (update + 0.5) / settings.updates_per_round) / settings.rounds
-            rate = settings.learning_rate * min(
-                done / _WARM_UP, 1, _FINAL_RATE + (1 - done) / _DECAY
-            )
+            rounds = round_index + (update + 0.5) / settings.updates_per_round
+            decay = _FINAL_RATE + (1 - rounds / settings.rounds) / _DECAY_SHARE
+            rate = settings.learning_rate * min(rounds / _WARM_UP_ROUNDS, 1, decay)
             # Newer samples are drawn more often, because they have been seen less.
             rows = (len(self.samples) * rng.random(settings.batch_size) ** 0.6).astype(int)
             features, wanted = self.samples[rows].tensor_split([len(self._feature_map)], dim=1)

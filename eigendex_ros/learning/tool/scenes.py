@@ -21,6 +21,7 @@ from eigendex_ros.trials.task import PAPER_TABLE, Tool
 
 _HISTORY = 32  # Ticks; more than the longest delay allowed.
 _TOLERANCE_M = (0.015, 0.032)
+_TOO_HIGH_M = (0.01, 0.03)
 _STALL_TICKS = 70
 _HURRY_BEYOND_M = 0.05
 _START_JOINT_RAD = 0.04
@@ -33,9 +34,12 @@ class Disturbances(Settings):
     pose_noise_rad: NonNegativeFloat = 0.055
     pose_delay_s: float = Field(default=0.13, ge=0, le=0.5)
     arm_lag_s: float = Field(default=0.12, ge=0, le=0.5)
+    missed_share: float = Field(default=0.1, ge=0, le=1)  # First grasps that are aimed too high.
 
 
-NO_DISTURBANCES = Disturbances(pose_noise_m=0, pose_noise_rad=0, pose_delay_s=0, arm_lag_s=0)
+NO_DISTURBANCES = Disturbances(
+    pose_noise_m=0, pose_noise_rad=0, pose_delay_s=0, arm_lag_s=0, missed_share=0
+)
 
 
 class Scenes:
@@ -55,6 +59,7 @@ class Scenes:
         self._past_poses, self._past_targets_rad = np.zeros((2, _HISTORY, size, 7))
         self.age, self.reached, self._stalled, self._delay, self._lag = np.zeros((5, size), int)
         self._noise_m, self._noise_rad, self._tolerance_m, self.hurry = np.zeros((4, size))
+        self._too_high_m = np.zeros(size)
         self.lost = np.zeros(size, dtype=bool)
         self.head_m = np.zeros((size, 8, 3))  # The corners of each tool's last box.
 
@@ -76,16 +81,20 @@ class Scenes:
         self._goals[row] = GoalSequence(rng, world.object_pose, tool.corners_m())
         self.goal_pose[row] = self._goals[row].next_goal()
 
-        noise, delay, lag = rng.random(3) * (rng.random() < 0.75)
+        # A hurried arm would shake far more from the same faults.
+        noise, delay, lag = rng.random(3) * (rng.random() < 0.75) / hurry ** np.array([0.5, 1, 2])
         self._noise_m[row] = noise * disturbances.pose_noise_m
         self._noise_rad[row] = noise * disturbances.pose_noise_rad
-        self._delay[row] = round(delay * disturbances.pose_delay_s * contract.rate_hz / hurry)
-        self._lag[row] = round(lag * disturbances.arm_lag_s * contract.rate_hz / hurry**2)
+        self._delay[row] = round(delay * disturbances.pose_delay_s * contract.rate_hz)
+        self._lag[row] = round(lag * disturbances.arm_lag_s * contract.rate_hz)
         self._tolerance_m[row], self.hurry[row] = rng.uniform(*_TOLERANCE_M), hurry
+        missed = rng.random() < disturbances.missed_share
+        self._too_high_m[row] = missed * rng.uniform(*_TOO_HIGH_M)
         self.age[row] = self.reached[row] = self._stalled[row] = self.lost[row] = 0
 
-    def truth(self) -> Signals:
-        return self.pipeline.signals(self.q_rad, self.qd_rad_s, self.tool_pose, self.goal_pose)
+    def signals(self) -> Signals:
+        """With the tracker's pose of the tool."""
+        return self.pipeline.signals(self.q_rad, self.qd_rad_s, self.seen_pose, self.goal_pose)
 
     def step(self, action: np.ndarray, advice: Advice, rng: np.random.Generator) -> None:
         """`advice` only says where hurrying is safe, and when a goal is being tried."""
@@ -107,12 +116,9 @@ class Scenes:
             except Fault:  # One unstable scene must not end a long run.
                 self.lost[row] = True
         self.lost |= self.tool_pose[:, 2] < TABLE_TOP_M - 0.05
+        self._too_high_m[advice.carrying] = 0
         self._track(rng)
         self._advance_goals(advice.carrying)
-
-    def with_noise(self, pose: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        shift, turn = rng.normal(size=(2, len(pose), 3))
-        return perturb_pose(pose, self._noise_m[:, None] * shift, self._noise_rad[:, None] * turn)
 
     def _read(self, row: int) -> None:
         world = self.worlds[row]
@@ -126,8 +132,11 @@ class Scenes:
     def _track(self, rng: np.random.Generator) -> None:
         """A late and noisy tracker gives a new pose on every second tick."""
         late = self._delayed(self._past_poses, self.tool_pose, self._delay)
+        shift, turn = rng.normal(size=(2, len(late), 3))
+        noisy = perturb_pose(late, self._noise_m[:, None] * shift, self._noise_rad[:, None] * turn)
+        noisy[:, 2] += self._too_high_m
         fresh = (self._delay == 0) | (self.age % 2 == 0)
-        self.seen_pose[fresh] = self.with_noise(late, rng)[fresh]
+        self.seen_pose[fresh] = noisy[fresh]
 
     def _advance_goals(self, carrying: np.ndarray) -> None:
         reached = waypoint_distance_m(self.tool_pose, self.goal_pose) < self._tolerance_m

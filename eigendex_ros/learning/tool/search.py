@@ -1,4 +1,4 @@
-"""Tunes the teacher's grasp in simulation with an evolution strategy.
+"""Tunes the teacher's grasps in simulation with an evolution strategy.
 
 A grasp set by eye lifts a tool but mostly drops it.
 """
@@ -24,6 +24,7 @@ _STEP |= {"sink": 0.1, "spread_rad": 0.06}
 _JOINT_STEP_RAD = 0.16
 _MAX_DRAWS = 2000
 _HURRY = 4.0
+_CREEP = 4.0  # Softer friction, so that a tool that would slowly creep out does so in seconds.
 _GRASP_TICKS, _CARRY_TICKS = 300, 200
 _AIM_M, _AIM_RAD = 0.003, 0.03  # How far off a student may place the hand.
 _HANDLE_ENDS_M = np.array([[0.1, 0, 0], [-0.1, 0, 0]])  # The goal rule barely minds roll.
@@ -52,9 +53,8 @@ def search(
     fields = start.model_dump()
     size = sum(1 for _ in _numbers(fields))
     mean = np.zeros(size)
-    weights = np.maximum(
-        np.log(settings.population / 2 + 0.5) - np.log1p(range(settings.population)), 0
-    )
+    ranks = np.arange(1, settings.population + 1)
+    weights = np.log(ranks.mean() / ranks).clip(min=0)  # CMA-ES's: the better half, by rank.
     for shrink in np.geomspace(1, 0.4, settings.generations):
         half = settings.step * shrink * rng.normal(size=(settings.population // 2, size))
         candidates = mean + np.vstack([half, -half])
@@ -73,20 +73,18 @@ def score_grasps(
     seeds = list(islice(_seeds(scenes, raised, rng), episodes))
     for row, seed in enumerate(seeds * len(grasps)):
         scenes.reset(row, seed, NO_DISTURBANCES, _HURRY)
+        scenes.worlds[row].model.opt.impratio /= _CREEP
     shift, turn = np.tile(rng.normal(size=(2, episodes, 3)), (1, len(grasps), 1))
-    teacher = Teacher(
-        scenes.pipeline.contract, [Grasps(low=g, raised=g) for g in grasps for _ in range(episodes)]
-    )
+    pairs = [Grasps(low=grasp, raised=grasp) for grasp in grasps for _ in range(episodes)]
+    teacher = Teacher(scenes.pipeline.contract, pairs)
     touched_m, lifted_m = np.zeros((2, size, 2, 3))
     held, carried, torque_nm = np.zeros((3, size))
     while not scenes.lost.all():
-        truth = scenes.truth()
-        aimed = replace(
-            truth, object_pose=perturb_pose(truth.object_pose, _AIM_M * shift, _AIM_RAD * turn)
-        )
+        aimed_pose = perturb_pose(scenes.tool_pose, _AIM_M * shift, _AIM_RAD * turn)
+        aimed = replace(scenes.signals(), object_pose=aimed_pose)
         advice = teacher.advise(aimed, scenes.head_m)
         T_robot_hand = pose_to_matrix(aimed.link_poses[:, teacher.hand_link])
-        ends_m = transform_points(truth.object_pose, _HANDLE_ENDS_M)
+        ends_m = transform_points(scenes.tool_pose, _HANDLE_ENDS_M)
         in_hand_m = (ends_m - T_robot_hand[:, None, :3, 3]) @ T_robot_hand[:, :3, :3]
         untouched = (advice.closure < 0.15) & (carried == 0)
         touched_m[untouched], lifted_m[carried == 0] = in_hand_m[untouched], in_hand_m[carried == 0]
@@ -99,9 +97,8 @@ def score_grasps(
         scenes.lost |= np.where(carried > 0, ~carrying, scenes.age > _GRASP_TICKS)
         scenes.lost |= carried == _CARRY_TICKS
         scenes.step(advice.action, advice, rng)
-        for row in np.flatnonzero(
-            ~scenes.lost & (carried < 10) & (advice.approach_error_m < 0.03)
-        ).tolist():
+        grasping = ~scenes.lost & (carried < 10) & (advice.approach_error_m < 0.03)
+        for row in np.flatnonzero(grasping).tolist():
             pressing_nm = np.abs(scenes.worlds[row].data.qfrc_constraint[ARM]).max()
             torque_nm[row] = max(torque_nm[row], pressing_nm)
     scores = held / _CARRY_TICKS * (carried / _CARRY_TICKS) - _COST_PER_NM * torque_nm

@@ -27,13 +27,15 @@ from eigendex_ros.robot import load_robot
 from eigendex_ros.trials.referee import GOAL_BOX_M
 
 HAND_LINK = "left_hand_C_MC"
-RAISED_ABOVE_M = TABLE_TOP_M + 0.032
+RAISED_ABOVE_M = TABLE_TOP_M + 0.032  # The fingers then fit under the handle.
 
 _HYSTERESIS_M = 0.005
 _METRES_PER_RAD = 0.1  # Weighs the hand's rotation against its position.
 _EVEN_WEIGHT_M = 0.005
 _MAX_LEAD_RAD = 0.055  # Of a target over its joint, so that a blocked arm pushes only gently.
 _GAIN_PER_RAD = 30.0
+_HOVER_M = 0.1
+_SLOW_LEAD = 0.025  # As `Grasp.closing_lead`.
 _MAX_SINK_ROOM_M = 0.04
 
 
@@ -63,6 +65,7 @@ class Teacher:
         closure = grasp.closure(hand_rad)
         shift_m = _approach_error(grasp, tool_pose, hand_pose)[:, :3]
         near = _ramp(np.linalg.norm(shift_m, axis=-1), 0.075, 0.06)
+        # With the tool in reach, a closing hand first stops the arm, and later lets it carry.
         latch, carry = near * _ramp(closure, 0.15, 0.3), near * _ramp(closure, 0.75, 0.85)
         carrying = carry > 1 - latch
 
@@ -71,15 +74,18 @@ class Teacher:
         approach_m = _approach_error(grasp, tool_pose, hand_pose)
         approach_error_m = np.linalg.norm(approach_m, axis=-1)
         closing = np.maximum(_ramp(approach_error_m, 0.02, 0.008), latch)
-        hand_rad = grasp.posture_rad(closing * np.clip(closure + grasp.closing_lead[:, 0], 0, 1))
+        # A wide head may stop the hand just short of its place; it then closes slowly there.
+        begun = near * _ramp(closure, 0.05, 0.12)
+        almost = np.maximum(_ramp(approach_error_m, 0.045, 0.033), begun)
+        quickly = closing * (closure + grasp.closing_lead[:, 0])
+        wanted = np.clip(np.maximum(quickly, almost * (closure + _SLOW_LEAD)), 0, 1)
+        hand_rad = grasp.posture_rad(wanted)
         hand_action = 2 * (hand_rad - self._lower_rad) / (self._upper_rad - self._lower_rad) - 1
 
         arm, q_rad = ArmState(signals.link_poses[:, self._solver.links]), signals.q_rad[:, ARM]
-        point_m, loaded = (
-            transform_points(hand_pose, grasp.point_m[:, None]),
-            carrying[:, None, None],
-        )
-        problem = np.where(loaded, _track(arm, signals), _reach(arm, point_m, approach_m))
+        point_m = transform_points(hand_pose, grasp.point_m[:, None])
+        loaded = carrying[:, None, None]
+        problem = np.where(loaded, _track(arm, signals), _reach(arm, point_m, approach_m, closure))
         carried_m = np.where(loaded, transform_points(tool_pose, head_m), point_m)
         motion_rad = _limit(self._solver.solve(arm, q_rad, problem, carried_m), _MAX_LEAD_RAD)
         motion_rad *= np.maximum(carry, 1 - latch)[:, None]
@@ -96,20 +102,22 @@ def _approach_error(grasp: GraspBatch, tool_pose: np.ndarray, hand_pose: np.ndar
     target_m[:, 2:] -= grasp.sink * np.clip(target_m[:, 2:] - TABLE_TOP_M, 0, _MAX_SINK_ROOM_M)
     point_m = transform_points(hand_pose, grasp.point_m[:, None])[:, 0]
     turn = quat_from_rotvec(heading_rad(handle)[:, None] * (0, 0, 1))
-    turn_rad = quat_to_rotvec(
-        quat_difference(quat_multiply(turn, grasp.hand_quat), hand_pose[:, 3:])
-    )
+    target_quat = quat_multiply(turn, grasp.hand_quat)
+    turn_rad = quat_to_rotvec(quat_difference(target_quat, hand_pose[:, 3:]))
     return np.hstack([target_m - point_m, _METRES_PER_RAD * turn_rad])
 
 
-def _reach(arm: ArmState, point_m: np.ndarray, approach_m: np.ndarray) -> np.ndarray:
-    """The solver's problem that lines the hand up above the handle, and only then lowers it."""
+def _reach(
+    arm: ArmState, point_m: np.ndarray, approach_m: np.ndarray, closure: np.ndarray
+) -> np.ndarray:
+    """The solver's problem that lowers the hand to the handle, once it is open and lined up."""
     problem = np.zeros((len(point_m), 12, 8))
     problem[:, :3, :-1] = arm.jacobian(point_m)[:, 0]
     problem[:, 3:6, :-1] = _METRES_PER_RAD * arm.axes.swapaxes(1, 2)
     problem[:, :6, -1] = approach_m
     misaligned_m = np.linalg.norm(np.delete(approach_m, 2, axis=1), axis=-1)
-    problem[:, 2, -1] += np.clip(2 * (misaligned_m - 0.012), 0, 0.1)
+    unready = np.maximum(_ramp(misaligned_m, 0.012, 0.062), _ramp(closure, 0.2, 0.4))
+    problem[:, 2, -1] += _HOVER_M * unready
     return problem
 
 
