@@ -17,7 +17,7 @@ from eigendex_ros.trials.task import load_task
 
 def main(
     rows: Annotated[list[str] | None, typer.Argument(help="See docs/perception.md.")] = None,
-    seed: int = 1000,
+    seed: int = 2000,
     trials: int = 4,
     leap_policy: Annotated[Path | None, typer.Option(help="From `eigendex export`.")] = None,
     tool_policy: Path = ASSETS / "models" / "tool.onnx",

@@ -8,6 +8,7 @@ from perception_scenes import FAR_AWAY, Scene, error_deg, tumbles
 
 from eigendex_ros.config import find
 from eigendex_ros.errors import InputError
+from eigendex_ros.geometry import perturb_pose, pose_to_matrix
 from eigendex_ros.perception.estimator import PoseEstimator
 from eigendex_ros.perception.markers.layout import load_layout
 from eigendex_ros.perception.markers.tags import detect_tags
@@ -81,6 +82,17 @@ def test_the_cube_is_followed_behind_bars_without_decoding_a_tag(monkeypatch):
             monkeypatch.setattr("eigendex_ros.perception.markers.tags.detect_tags", lambda *_: [])
         estimate = scene.estimator.update([frame], joints)
         assert estimate.state == "tracking" and error_deg(estimate, pose) < 2
+
+
+def test_a_guess_that_is_a_cell_off_does_not_become_a_wrong_pose():
+    scene, rng = Scene(TASK), np.random.default_rng(0)
+    for q_rad, pose in list(tumbles(TASK, 60, seed=2))[::4]:
+        inputs = scene.capture(pose, q_rad)
+        for _ in range(20):
+            guess = perturb_pose(pose, rng.normal(0, 0.004, 3), rng.normal(0, 0.08, 3))
+            scene.estimator.reset(start=pose_to_matrix(guess))
+            estimate = scene.estimator.update(*inputs)
+            assert estimate.state == "lost" or scene.error_m(estimate, pose) < 0.003
 
 
 def test_a_removed_cube_is_flagged_at_once_and_found_again():

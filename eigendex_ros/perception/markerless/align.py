@@ -43,16 +43,19 @@ class Evidence:
     showing: float
 
     @property
+    def exposed(self) -> float:
+        return self.pixels - self.covered - min(self.screened, _MAX_SCREENED * self.pixels)
+
+    @property
     def quality(self) -> float:
         """From 0 to 1."""
-        depth = self.matching / max(self.matching + 3 * self.through, 1)
+        depth = self.matching / max(self.exposed + 2 * self.through, self.matching, 1)
         return depth * self.agreeing / max(self.showing, 1)
 
     @property
     def good(self) -> bool:
-        exposed = self.pixels - self.covered - min(self.screened, _MAX_SCREENED * self.pixels)
         return (
-            self.matching >= max(_MIN_PIXELS, _MIN_MATCHING * exposed)
+            self.matching >= max(_MIN_PIXELS, _MIN_MATCHING * self.exposed)
             and self.through <= _MAX_THROUGH * self.matching
             and self.agreeing >= max(12, _MIN_AGREEING * self.showing)
             and self.looseness <= _MAX_LOOSENESS

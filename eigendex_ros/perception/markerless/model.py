@@ -7,6 +7,7 @@ import numpy as np
 from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import quat_from_rotvec, quat_to_matrix
 from eigendex_ros.perception.fitting import Solver, dot, from_pixel, row, to_camera, to_object
+from eigendex_ros.perception.markerless.segments import principal_axes
 from eigendex_ros.perception.raster import apply, blank, draw, kernel
 from eigendex_ros.perception.view import View
 from eigendex_ros.shapes import Body, Box, Mesh, Symmetry
@@ -55,6 +56,14 @@ class Model:
         draw(apply(T, self._vertices_m), self._faces, view.lens, True, depth_m, face_at)
         surface = _sample_surface(T, view.lens, depth_m, face_at, self._normals, points)
         return Look(depth_m, surface, _sample_outline(T, view.lens, depth_m, points // 2))
+
+    def turns(self, rotvecs_rad: np.ndarray) -> np.ndarray:
+        """(n, 4, 4) turns about the centre, given along the principal axes, the longest first."""
+        turns, centre_m = np.tile(np.eye(4), (len(rotvecs_rad), 1, 1)), self.points_m.mean(0)
+        rotvecs_rad = rotvecs_rad @ principal_axes(self.points_m).T
+        turns[:, :3, :3] = quat_to_matrix(quat_from_rotvec(rotvecs_rad))
+        turns[:, :3, 3] = centre_m - turns[:, :3, :3] @ centre_m
+        return turns
 
     def nearest_equivalent(self, T: np.ndarray, T_wanted: np.ndarray) -> np.ndarray:
         """Of the poses that look the same as T, the one turned least from `T_wanted`."""

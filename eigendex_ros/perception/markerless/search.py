@@ -7,7 +7,6 @@ from itertools import product
 import cv2
 import numpy as np
 
-from eigendex_ros.geometry import quat_from_rotvec, quat_to_matrix
 from eigendex_ros.perception.fitting import Fit
 from eigendex_ros.perception.markerless.align import COARSE, FINE, Aligner, Evidence
 from eigendex_ros.perception.markerless.colors import Colors
@@ -107,7 +106,7 @@ def _try_segment(
         if len(turned) == _MAX_ROUNDS:
             return []
         turned.append(winner)
-        for T in winner @ _half_turns(model):
+        for T in winner @ model.turns(np.pi * np.eye(3)):
             starts = [T, rough.refine(T, COARSE)]
             judged += [aligner.judge(aligner.refine(start, FINE, FINE)) for start in starts]
 
@@ -151,13 +150,6 @@ def _starts(model: Model, view: View, points_m: np.ndarray) -> Iterator[np.ndarr
                 shifted = T.copy()
                 shifted[:3, 3] += (end(along) - end(drawn)) * seen[:, 0]
                 yield shifted
-
-
-def _half_turns(model: Model) -> np.ndarray:
-    turns = np.tile(np.eye(4), (3, 1, 1))
-    turns[:, :3, :3] = quat_to_matrix(quat_from_rotvec(np.pi * principal_axes(model.points_m).T))
-    turns[:, :3, 3] = model.points_m.mean(0) - turns[:, :3, :3] @ model.points_m.mean(0)
-    return turns
 
 
 def _same(model: Model, T_a: np.ndarray, T_b: np.ndarray) -> bool:

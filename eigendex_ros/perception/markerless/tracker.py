@@ -15,12 +15,14 @@ from eigendex_ros.perception.view import View
 from eigendex_ros.shapes import Body, Box
 
 _MARGIN_M = 0.04
-_FIRST_QUALITY = 0.85
+_FIRST_QUALITY = 0.8
+_JOLTS_RAD = 0.35 * np.eye(3)
+_MAX_TURN_RAD = 0.7  # From a guess. Beyond it lie near symmetries, which only a search rules out.
 _SETTLED_M = 0.0006
 _LEARN_EVERY = 2  # Frames.
 _SEARCH_EVERY = 6  # Frames. A search takes as long as dozens of them.
 # Of the recent quality: a fit that needs no second opinion, and one that has slid off the object.
-_USUAL_SHARE, _LEAST_SHARE = 0.92, 0.68
+_USUAL_SHARE, _LEAST_SHARE = 0.9, 0.66
 
 
 class ShapeTracker:
@@ -29,6 +31,7 @@ class ShapeTracker:
     def __init__(self, body: Body, furniture: Sequence[Box]) -> None:
         self._model, self._furniture = Model(body), furniture
         self.solver = self._model.solver
+        self._jolts = self._model.turns(np.concatenate([np.zeros((1, 3)), _JOLTS_RAD, -_JOLTS_RAD]))
         self.reset()
 
     def reset(self) -> None:
@@ -83,11 +86,14 @@ class ShapeTracker:
             tried.append(aligner.judge(aligner.refine(guess, COARSE, FINE)))
             if self._reaches(tried[-1], enough):
                 break
-        best = max(tried, key=lambda evidence: (evidence.good, evidence.quality))
-        if not self._reaches(best, enough):  # Perhaps it has not arrived yet.
-            tried.append(aligner.judge(aligner.refine(best.T, COARSE, FINE)))
-            best = max(tried, key=lambda evidence: (evidence.good, evidence.quality))
-        if self._reaches(best, _LEAST_SHARE * (self._quality or 0)):
+        best = max(tried, key=_merit)
+        if not self._reaches(best, enough):  # It may not have arrived, or be stuck on the way.
+            rough = [aligner.judge(aligner.refine(T, COARSE)) for T in best.T @ self._jolts]
+            T = max(rough, key=_merit).T
+            best = max(best, aligner.judge(aligner.refine(T, COARSE, FINE)), key=_merit)
+        cosines = [(np.sum(best.T[:3, :3] * guess[:3, :3]) - 1) / 2 for guess in guesses]
+        nearby = max(cosines) > np.cos(_MAX_TURN_RAD)
+        if nearby and self._reaches(best, _LEAST_SHARE * (self._quality or 0)):
             return self._accept(aligner, best)
         if best.hidden:
             return Fit("hidden", reason="the robot hides the object")
@@ -111,3 +117,7 @@ class ShapeTracker:
     @staticmethod
     def _reaches(evidence: Evidence, quality: float) -> bool:
         return evidence.good and evidence.quality >= quality
+
+
+def _merit(evidence: Evidence) -> tuple[bool, float]:
+    return evidence.good, evidence.quality

@@ -21,6 +21,7 @@ from eigendex_ros.perception.raster import kernel
 _MIN_FACING = 0.2  # The cosine beyond which a face is too oblique to read.
 _MIN_CONTRAST = 16.0  # Grey levels.
 _MAX_REACH_PX = 12
+_OUTLINE_ALLOWANCE = 4
 _VIEW = "f8[:, ::1], f8[::1], u1[:, ::1], f4[:, ::1]"  # T_camera_object, lens, grey, robot's z.
 
 
@@ -108,7 +109,7 @@ def pull_edges(
     return found
 
 
-@kernel(f"UniTuple(i8, 2)({_VIEW}, f8[:, ::1], i8)")
+@kernel(f"UniTuple(i8, 3)({_VIEW}, f8[:, ::1], i8)")
 def read_code(
     T: np.ndarray,
     lens: np.ndarray,
@@ -116,13 +117,13 @@ def read_code(
     robot_m: np.ndarray,
     cells: np.ndarray,
     side: int,
-) -> tuple[int, int]:
-    """The evidence for a pose, and the most that there could be in what the robot leaves visible.
+) -> tuple[int, int, int]:
+    """The evidence for a pose, against it, and the most that what the robot leaves could give.
 
     A step between neighbouring cells of a tag's code counts 1 if it is as printed, and -2 if not.
-    So a finger, which has no steps, takes evidence away from no pose, and a wrong pose gets none.
+    So a finger, which has steps only along its outline, tells little either way.
     """
-    evidence = most = 0
+    evidence = against = most = 0
     greys = np.empty(side * side)
     for first in range(0, len(cells), side * side):
         darkest, lightest = 255.0, 0.0
@@ -142,7 +143,8 @@ def read_code(
                 if abs(step) > least_step:
                     score += 1 if step * printed > 0 else -2
         evidence += max(score - 1, 0)
-    return evidence, most
+        against += max(-score - _OUTLINE_ALLOWANCE, 0)
+    return evidence, against, most
 
 
 @kernel(f"void(f8[:, :, ::1], {_VIEW}, f8[:, ::1], f8[::1])")

@@ -18,7 +18,8 @@ _ROUGH_REACHES_CELLS, _FINE_REACHES_CELLS = (0.9, 0.9, 0.6), (0.4, 0.2, 0.1)
 _MAX_REPEATS, _SETTLED_M = 4, 0.0003
 _MARGIN_M = 0.02  # How far from its predicted place the cube is looked for first.
 _MIN_EVIDENCE = 14  # About two thirds of a 4x4 tag.
-_CLEAR_SHARE, _CLEAR_EVIDENCE = 0.6, 45  # With either of these, the search can stop.
+_CLEAR_SHARE, _CLEAR_EVIDENCE = 0.6, 45
+_CLEAR_EDGE_SHARE = 0.75
 _EDGE_ERROR_PX = 0.3
 _MAX_ERROR_M = 0.002
 _NUDGES, _NUDGE_RAD, _NUDGE_M, _NUDGES_REFINED = 400, 0.09, 0.003, 4
@@ -29,8 +30,20 @@ class _Match:
     T: np.ndarray
     edges: float
     evidence: int
+    against: int
     most: int
     error_m: float
+
+    @property
+    def clear(self) -> bool:
+        """It reads so well that no other start could do better."""
+        enough = min(max(_CLEAR_SHARE * self.most, _MIN_EVIDENCE / 2), _CLEAR_EVIDENCE)
+        return self.evidence >= enough and self.against <= 0.03 * self.evidence
+
+    @property
+    def sure(self) -> bool:
+        # One face can be in place while another is a cell off, so evidence alone is not enough.
+        return self.evidence - 3 * self.against >= _MIN_EVIDENCE and self.edges >= 2 * _MIN_EVIDENCE
 
 
 class MarkerTracker:
@@ -40,6 +53,8 @@ class MarkerTracker:
         self._layout = layout
         self._edges, self._cells = pattern.tabulate(layout)
         self._sparse_edges = self._edges[::2].copy()
+        rims = 4 * (layout.dictionary.markerSize + 2) * len(layout.ids)
+        self._edges_per_step = _CLEAR_EDGE_SHARE * len(self._edges) / (len(self._edges) - rims)
         self.solver = Solver(layout.surface().vertices_m)
         spread = np.random.default_rng(0).standard_normal((2, _NUDGES, 3))
         turns = quat_from_rotvec(_NUDGE_RAD * spread[1])
@@ -54,25 +69,26 @@ class MarkerTracker:
         matches: list[_Match] = []
         for starts in self._starts(near, guesses) if near else ():
             matches += [self._refine(near, T) for T in starts]
-            best = self._choose(matches)
-            if best and best.evidence >= min(_CLEAR_SHARE * best.most, _CLEAR_EVIDENCE):
-                return Fit("seen", best.T)
-        if matches and not self._choose(matches):  # The robot's margin may cover what is left.
+            # A single face that is tilted the wrong way reads well, but misses many of its edges.
+            if any(m.clear and m.edges > self._edges_per_step * m.evidence for m in matches):
+                break
+        if matches and not self._choose(matches, guesses):
+            # The margin around the robot may cover most of what is left.
             bare = [replace(view, robot=None) for view in near]
-            matches = [self._refine(bare, max(matches, key=lambda match: match.edges).T)]
-        if best := self._choose(matches):
+            matches.append(self._refine(bare, max(matches, key=lambda match: match.edges).T))
+        if best := self._choose(matches, guesses):
             return Fit("seen", best.T)
         for view in views:
             for starts in poses_from_tags(view, self._layout):
                 elsewhere = self._around(views, starts)
-                if best := self._choose([self._refine(elsewhere, T) for T in starts]):
+                if best := self._choose([self._refine(elsewhere, T) for T in starts], guesses):
                     return Fit("seen", best.T)
-        if near and near[0].robot and self._read(near, guesses[0])[1] < 3 * _MIN_EVIDENCE:
+        if near and near[0].robot and self._read(near, guesses[0])[2] < 3 * _MIN_EVIDENCE:
             return Fit("hidden", reason="the hand hides the cube")
         return Fit("missing", reason="too little of the cube's pattern is in sight")
 
     def find(self, views: Sequence[View], last: np.ndarray | None) -> Fit:
-        """The pattern proves a pose by itself, so an old guess does no harm."""
+        """The pattern must prove a pose, so an old guess does no harm."""
         return self.follow(views, [] if last is None else [last])
 
     def _around(self, views: Sequence[View], poses: Sequence[np.ndarray]) -> list[View]:
@@ -98,7 +114,7 @@ class MarkerTracker:
         for reach in _ROUGH_REACHES_CELLS:
             T = self._step(views, T, self._sparse_edges, reach)[0]
         if not self._read(views, T)[0]:
-            return _Match(T, 0, 0, 0, np.inf)
+            return _Match(T, 0, 0, 0, 0, np.inf)
         for reach in _FINE_REACHES_CELLS:
             for _ in range(_MAX_REPEATS):
                 before, (T, edges, equations) = T, self._step(views, T, self._edges, reach)
@@ -115,19 +131,26 @@ class MarkerTracker:
         found = sum(pattern.pull_edges(*_seen(v, T), edges, reach_cells, equations) for v in views)
         return self.solver.step(T, equations, damping=0.02), found, equations
 
-    def _read(self, views: Sequence[View], T: np.ndarray) -> tuple[int, int]:
+    def _read(self, views: Sequence[View], T: np.ndarray) -> tuple[int, int, int]:
         side = self._layout.dictionary.markerSize + 4
         counts = [pattern.read_code(*_seen(view, T), self._cells, side) for view in views]
-        return sum(count[0] for count in counts), sum(count[1] for count in counts)
+        evidence, against, most = map(sum, zip((0, 0, 0), *counts, strict=True))
+        return evidence, against, most
 
-    def _choose(self, matches: Sequence[_Match]) -> _Match | None:
+    def _choose(self, matches: Sequence[_Match], guesses: Sequence[np.ndarray]) -> _Match | None:
         """The best match, if it is sure, precise and without a close rival."""
-        sure = sorted((m for m in matches if m.evidence >= _MIN_EVIDENCE), key=lambda m: -m.edges)
-        if not sure or sure[0].error_m > _MAX_ERROR_M or sure[0].edges < 2 * _MIN_EVIDENCE:
+        best = max(matches, key=lambda match: match.edges * (match.evidence > 0), default=None)
+        if best is None or not best.sure or best.error_m > _MAX_ERROR_M:
             return None
-        rivals = (m for m in sure[1:] if m.edges > 0.9 * sure[0].edges)
-        apart = any(self.solver.distance_m(m.T, sure[0].T) > 2 * _MAX_ERROR_M for m in rivals)
-        return None if apart else sure[0]
+        distance_m = self.solver.distance_m
+        for rival in matches:
+            close = rival.edges > 0.9 * best.edges and rival.evidence > 0.8 * best.evidence
+            if close and distance_m(rival.T, best.T) > 2 * _MAX_ERROR_M:
+                return None
+        # One tag fits two poses. It is believed where it was expected, or if no more could show.
+        expected = any(distance_m(guess, best.T) < _MARGIN_M / 2 for guess in guesses)
+        one_tag = self._layout.dictionary.markerSize**2 * 1.5
+        return best if expected or best.evidence > min(one_tag, best.most / 2) else None
 
 
 def _seen(view: View, T_robot_object: np.ndarray) -> tuple[np.ndarray, ...]:
