@@ -87,6 +87,8 @@ class RigRoutine:
     def _start(self, trial: Trial) -> None:
         node = self._node
         self._move("homing")
+        if self._of_drivers("hot"):
+            raise TrialFault("the motors have become hot")
         self._move("placing")
         since_ns, deadline_s = node.now_ns(), time.monotonic() + _FIND_OBJECT_S
         ages = age_limits(node.plan, trial)
