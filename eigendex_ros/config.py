@@ -102,6 +102,9 @@ def describe(error: ValidationError) -> str:
         return f"{key} is missing"
     if first["type"] == "value_error":
         problem = first["msg"].removeprefix("Value error, ")
+    elif first["type"] == "model_type":
+        found = "nothing" if first["input"] is None else repr(str(first["input"])[:60])
+        problem = f"expected keys and values, found {found}"
     else:
         problem = f"{first['msg'].removeprefix('Input ')}, got {str(first['input'])[:60]!r}"
     return f"{key}: {problem}" if key else problem

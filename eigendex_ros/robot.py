@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 from xml.etree import ElementTree
 
 import numpy as np
+from pydantic import AfterValidator
 
 from eigendex_ros.config import ASSETS, shipped_names
 from eigendex_ros.errors import unknown
@@ -51,6 +52,9 @@ def load_robot(name: str) -> Robot:
     [world] = ElementTree.fromstring(mjcf).findall("worldbody")
     joints, links = ([part.attrib["name"] for part in world.iter(tag)] for tag in ("joint", "body"))
     return Robot(name, mjcf, tuple(joints), ("world", *links))
+
+
+RobotName = Annotated[str, AfterValidator(lambda name: load_robot(name.strip().lower()).name)]
 
 
 class Kinematics:

@@ -17,7 +17,10 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" f
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n\r\n").encode(),
         CLEAN.replace("0.07", "7e-2").encode(),
-        CLEAN.replace("cube:", "Cube:").replace("size_m", "SIZE_M").encode(),
+        CLEAN.replace("cube:", "Cube:")
+        .replace("size_m", "SIZE_M")
+        .replace(": leap", ": LEAP")
+        .encode(),
     ],
 )
 def test_ordinary_variants_read_as_the_clean_file(tmp_path, content):
@@ -32,7 +35,7 @@ def test_ordinary_variants_read_as_the_clean_file(tmp_path, content):
         (CLEAN.replace("0.07", "70"), "cube.size_m: should be less than 0.2, got '70'"),
         (CLEAN.replace("friction", "fricton"), "did you mean friction"),
         (CLEAN + "x: !!python/object/apply:os.getpid []", "could not determine a constructor"),
-        ("", "valid dictionary"),
+        ("", "expected keys and values, found nothing"),
         ("[" * 5000, "nested more than"),
         (ALIASES, "more than 200,000 values"),
         ("#" * (MAX_YAML_BYTES + 1), "over the limit"),

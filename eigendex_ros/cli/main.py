@@ -4,6 +4,8 @@ import importlib
 import os
 import pkgutil
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
@@ -26,6 +28,8 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     os.environ.setdefault("MUJOCO_GL", "disable")  # Nothing draws with OpenGL.
+    os.environ.setdefault("PYTHONIOENCODING", ":backslashreplace")  # For the nodes.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         build_app()(prog_name="eigendex")
     except EigendexError as error:

@@ -11,7 +11,7 @@ from eigendex_ros.hardware.limits import GuardSettings, Limits
 from eigendex_ros.hardware.settings import DRIVERS, AnyDevice, TopicSettings
 from eigendex_ros.hardware.setups import ARMS, Placement, arm_joints
 from eigendex_ros.perception.camera import CameraSettings, ExternalPoseSettings
-from eigendex_ros.robot import load_robot
+from eigendex_ros.robot import RobotName, load_robot
 from eigendex_ros.shapes import Box
 
 _ROBOT_OF_DRIVER = {"sharpa": "iiwa14-sharpa", "allegro": "allegro", "leap": "leap"}
@@ -32,7 +32,7 @@ class Rig(Settings):
     """`base`, `table` and `keep_out` share one frame of the lab's choosing, with z up."""
 
     format_version: int = 1
-    robot: str
+    robot: RobotName
     emulated: bool = False
     devices: dict[DeviceName, AnyDevice] = Field(min_length=1, max_length=8)
     base: Placement
@@ -64,11 +64,6 @@ class Rig(Settings):
             return tuple(settings.joints)
         arm = arm_joints(self.robot)
         return tuple(name for name in load_robot(self.robot).joint_names if name not in arm)
-
-    @field_validator("robot")
-    @classmethod
-    def _known_robot(cls, name: str) -> str:
-        return load_robot(name.strip().lower()).name
 
     @field_validator("devices", mode="before")
     @classmethod

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_v
 from eigendex_ros.config import Settings, Vector3, find, read_document, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.prior import ActionPrior
-from eigendex_ros.robot import load_robot
+from eigendex_ros.robot import RobotName, load_robot
 
 Formulation = Literal["joint_space", "eigendexplore", "eigen_space", "eigen_residual"]
 Activation = Literal["elu", "relu", "tanh", "selu", "swish"]
@@ -96,7 +96,7 @@ class Contract(Settings):
     format_version: int = 1
     name: str
     task: Literal["tool", "cube"]
-    robot: str
+    robot: RobotName
     rate_hz: float = Field(ge=1, le=1000)
     robot_origin_m: Vector3 = (0.0, 0.0, 0.0)  # In the frame that the policy was trained in.
     palm: Palm | None = None

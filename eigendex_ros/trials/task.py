@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationInfo, fie
 from eigendex_ros.config import Settings, Vector3, find, read_document, validate
 from eigendex_ros.geometry import perturb_pose, transform_points
 from eigendex_ros.hardware.setups import PAPER_TABLE
+from eigendex_ros.robot import RobotName
 from eigendex_ros.shapes import Body, Box, Size3
 from eigendex_ros.trials.trajectory import Trajectory, load_trajectory
 
@@ -33,7 +34,7 @@ class ToolTask(Settings):
     format_version: int = 1
     kind: Literal["tool"] = "tool"
     name: str
-    robot: str = "iiwa14-sharpa"
+    robot: RobotName = "iiwa14-sharpa"
     tool: Tool
     table: Box = PAPER_TABLE
     fixtures: tuple[Box, ...] = Field(default=(), max_length=256)
@@ -89,7 +90,7 @@ class CubeTask(Settings):
     format_version: int = 1
     kind: Literal["cube"] = "cube"
     name: str
-    robot: str
+    robot: RobotName
     cube: Cube
     start_position_m: Vector3
     goal_position_m: Vector3
