@@ -16,7 +16,7 @@ class Learner:
     def __init__(self, settings: DistillSettings, feature_map: np.ndarray, actions: int) -> None:
         self._settings, self._feature_map = settings, feature_map
         self.student = Student(len(feature_map), settings.widths, actions)
-        # Muon fits the hidden matrices much more closely than Adam does in the same CPU time.
+        # Muon fits the hidden matrices more closely than Adam does in the same CPU time.
         matrices = [p for p in self.student.actor_mlp.parameters() if p.ndim == 2]
         others = set(self.student.parameters()) - set(matrices)
         self.optimizers = [

@@ -27,4 +27,4 @@ class DistillSettings(Settings):
     updates_per_round: PositiveInt = 500
     batch_size: PositiveInt = 1024
     learning_rate: PositiveFloat = 0.006
-    bfloat16: bool = False  # Twice as fast on a CPU that has it, and much slower on others.
+    bfloat16: bool = False  # Halves the fitting time, but only on a CPU that has it.

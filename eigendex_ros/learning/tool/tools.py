@@ -15,7 +15,7 @@ _DROP_GAP_M = 0.002
 
 
 def draw_tool(rng: np.random.Generator) -> Tool:
-    """Anything from a marker to a mallet or a hand brush: 15 to 160 g, 10 to 45 cm."""
+    """Anything from a marker to a mallet or a hand brush: 15 to 140 g, 10 to 45 cm."""
     width_m = rng.uniform(0.014, 0.038)
     thickness_m = width_m * min(np.exp(rng.normal(-0.15, 0.45)), 0.052 / width_m)
     butt_m, neck_m = rng.uniform(0.025, 0.1), rng.uniform(0.075, 0.19)
