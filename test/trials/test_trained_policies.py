@@ -34,7 +34,7 @@ def test_it_scores_through_the_ros_graph_too(deepmind_words, tmp_path):
 def test_the_shipped_policy_does_each_task_through_the_camera(task, tmp_path):
     words = (f"task:={task}", "pose:=camera", "trials:=2", "seed:=7", f"log_dir:={tmp_path}")
     assert (
-        max(t["task_progress"] for t in eigendex_json("evaluate", "tool_task", *words)["trials"])
+        eigendex_json("evaluate", "tool_task", *words)["mean"]
         == 1
     )
 
