@@ -1,7 +1,6 @@
 """Accuracy and speed of the camera trackers: `python -m benchmarks.perception [ROW...]`."""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import cv2
 import typer
 
 from benchmarks import perception_real, perception_search, perception_trials
-from benchmarks.perception_peers import open3d_tool, opencv_cube, speed
+from benchmarks.common import reference_data
 from eigendex_ros.config import ASSETS
 from eigendex_ros.errors import unknown
 from eigendex_ros.trials.task import load_task
@@ -31,13 +30,8 @@ def main(
     cubes = [(load_task(name), path) for name, path in policies.items() if path and path.exists()]
     both = cubes + [(task, tool_policy) for task in tools if tool_policy.exists()]
 
-    def data():
-        if not os.environ.get("EIGENDEX_REFERENCE_DATA"):
-            raise typer.BadParameter("this row needs EIGENDEX_REFERENCE_DATA")
-        return Path(os.environ["EIGENDEX_REFERENCE_DATA"])
-
     def scan(task):
-        return perception_search.load_scan(data(), task)
+        return perception_search.load_scan(reference_data(), task)
 
     def first_poses(boxes):
         for task in tools:
@@ -45,9 +39,9 @@ def main(
                 yield body.name, perception_search.first_pose(task, body, surface, seeds, boxes)
 
     table = {
-        "desk": lambda: perception_real.desk(data()).items(),
-        "tags": lambda: perception_real.tags(data()).items(),
-        "tag-poses": lambda: [("visp_36h11.png", perception_real.tag_poses(data()))],
+        "desk": lambda: perception_real.desk(reference_data()).items(),
+        "tags": lambda: perception_real.tags(reference_data()).items(),
+        "tag-poses": lambda: [("visp_36h11.png", perception_real.tag_poses(reference_data()))],
         "cube": lambda: ((t.name, perception_trials.in_hand(t, p, seeds, 20)) for t, p in cubes),
         "tools": lambda: (
             (t.name, perception_trials.in_hand(t, tool_policy, seeds, 15, *scan(t))) for t in tools
@@ -55,18 +49,8 @@ def main(
         "first-pose": lambda: first_poses(0),
         "clutter": lambda: first_poses(6),
         "loss": lambda: ((t.name, perception_search.loss(t, p, seeds)) for t, p in both),
-        "cube-peer": lambda: ((t.name, speed(t, p, seeds, opencv_cube)) for t, p in cubes),
-        "tool-peer": lambda: (
-            (t.name, speed(t, tool_policy, seeds, open3d_tool, *scan(t))) for t in tools
-        ),
-        "cube-loop": lambda: (
-            (t.name, perception_trials.closed_loop(t, p, seeds, 60)) for t, p in cubes
-        ),
-        "tool-loop": lambda: (
-            (t.name, perception_trials.closed_loop(t, tool_policy, seeds, 30)) for t in tools
-        ),
     }
-    for row in rows or [row for row in table if row != "tool-peer"]:  # That needs Open3D.
+    for row in rows or table:
         if row not in table:
             raise typer.BadParameter(str(unknown("row", row, table)))
         for case, figures in table[row]():

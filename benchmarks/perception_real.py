@@ -1,6 +1,7 @@
 """The trackers on other people's real images."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -23,22 +24,33 @@ PHOTOS = {
 }
 
 
-def desk(data: Path) -> dict:
-    """Scored as ViSP does: one constant offset, taken from the first ten frames, is removed."""
+def desk_objects(data: Path) -> Iterator[tuple[Path, Body, np.ndarray]]:
+    """The folder, an object, and its reference T_camera_object in every frame."""
     folder = data / "perception" / "rgbd_desk"
-    poses, results = json.loads((folder / "poses.json").read_text()), {}
+    poses = json.loads((folder / "poses.json").read_text())
     for name, start in poses["T_cam0_object"].items():
-        frames = track_folder(folder, Body(name=name, mesh=folder / f"{name}.obj"), np.array(start))
-        measured = [frame["state"] == "tracking" for frame in frames]
-        true = np.array(poses["derived_T_cam_cam0"])[measured] @ start
-        found = np.array([frame["T_camera_object"] for frame in frames if frame["T_camera_object"]])
-        offset = pose_to_matrix(pose_from_matrix(np.linalg.solve(true, found)[:10].mean(0)))
-        results[name] = {
-            "measured": np.mean(measured),
-            "p90_mm_deg": _mm_deg(np.percentile(gap(found, true @ offset), 90, axis=1)),
-            "offset_mm_deg": _mm_deg(gap(offset, np.eye(4))),
-            "frozen_p90_mm_deg": _mm_deg(np.percentile(gap(true[:1], true), 90, axis=1)),
-        }
+        body = Body(name=name, mesh=folder / f"{name}.obj")
+        yield folder, body, np.array(poses["derived_T_cam_cam0"]) @ start
+
+
+def desk_score(poses: list, true: np.ndarray) -> dict:
+    """As ViSP does: one constant offset, taken from the first ten frames, is removed."""
+    measured = [T is not None for T in poses]
+    found, true = np.array([T for T in poses if T is not None]), true[measured]
+    offset = pose_to_matrix(pose_from_matrix(np.linalg.solve(true, found)[:10].mean(0)))
+    return {
+        "measured": np.mean(measured),
+        "p90_mm_deg": _mm_deg(np.percentile(gap(found, true @ offset), 90, axis=1)),
+        "offset_mm_deg": _mm_deg(gap(offset, np.eye(4))),
+    }
+
+
+def desk(data: Path) -> dict:
+    results = {}
+    for folder, body, true in desk_objects(data):
+        poses = [frame["T_camera_object"] for frame in track_folder(folder, body, true[0])]
+        frozen = _mm_deg(np.percentile(gap(true[:1], true), 90, axis=1))
+        results[body.name] = desk_score(poses, true) | {"frozen_p90_mm_deg": frozen}
     return results
 
 

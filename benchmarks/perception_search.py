@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
-from benchmarks.perception_trials import Trial, Watcher
+from benchmarks.perception_trials import Watcher, rollout
 from eigendex_ros.geometry import perturb_pose, pose_from_matrix, transform_points
 from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.samples import JointSample
@@ -86,7 +86,7 @@ def loss(task: Task, policy: Path, seeds: range) -> dict:
     flagged, back_s, wrong, worst_ms = [], [], 0, 0.0
     for seed in seeds:
         watcher, gone, back = Watcher(task, seed), [], []
-        for joints, pose in Trial(task, policy, seed).run(6.0):
+        for joints, pose in rollout(task, policy, seed, 6.0):
             now_s = joints.stamp_ns / 1e9
             state = watcher.see(joints, pose - [0, 0, 9 * (3 <= now_s < 4), 0, 0, 0, 0]).state
             if 3 <= now_s < 4:

@@ -1,4 +1,4 @@
-"""Policies in the simulator, watched or driven by the camera trackers."""
+"""Policies in the simulator, watched by the camera trackers."""
 
 import math
 import time
@@ -10,7 +10,6 @@ import numpy as np
 
 from eigendex_ros import Controller
 from eigendex_ros.geometry import quat_angle, quat_difference, transform_points
-from eigendex_ros.perception.camera import Camera
 from eigendex_ros.perception.estimator import Estimate, PoseEstimator
 from eigendex_ros.samples import JointSample, PoseSample
 from eigendex_ros.shapes import Body, Box, Mesh
@@ -19,8 +18,6 @@ from eigendex_ros.sim.camera.placement import RATE_HZ
 from eigendex_ros.sim.world import World
 from eigendex_ros.trials.referee import make_referee
 from eigendex_ros.trials.task import Task, ToolTask
-
-MAX_LOST_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -42,9 +39,8 @@ class Watcher:
         body: Body | None = None,
         surface: Mesh | None = None,
         clutter: tuple[Box, ...] = (),
-        cameras: tuple[Camera, ...] = (),
     ) -> None:
-        body, cameras = body or task.body, cameras or default_cameras(task.robot)
+        body, cameras = body or task.body, default_cameras(task.robot)
         furniture = (*task.furniture, *clutter)
         self.eyes = SimCameras(task.robot, body, furniture, cameras, seed, surface=surface)
         self.estimator = PoseEstimator(task.robot, body, task.furniture, cameras)
@@ -75,38 +71,25 @@ class Watcher:
         return estimate
 
 
-class Trial:
-    """One trial. With a watcher the policy and the referee get its poses, and else the truth."""
-
-    def __init__(self, task: Task, policy: Path, seed: int, watcher: Watcher | None = None) -> None:
-        box_m = task.tool.grasp_box_m if isinstance(task, ToolTask) else None
-        self._controller, self._watcher = Controller.load(policy, box_m), watcher
-        self.referee = make_referee(task, seed)
-        contract = self._controller.contract
-        self._world = World(contract, task.body, task.furniture)
-        self._world.reset(contract.start_rad, task.draw_start_pose(np.random.default_rng(seed)))
-        self._controller.reset(self._world.q_rad)
-
-    def run(self, limit_s: float) -> Iterator[tuple[JointSample, np.ndarray]]:
-        """Yields the true joints and pose at each of the camera's frames."""
-        world, rate_hz = self._world, self._controller.rate_hz
-        target_rad, seen_s, sample = world.q_rad, 0.0, None
-        for tick in range(round(limit_s * rate_hz)):
-            now_s, pose = tick / rate_hz, world.object_pose
-            joints = JointSample(round(now_s * 1e9), world.joint_names, world.q_rad, world.qd_rad_s)
-            if tick % math.ceil(rate_hz / RATE_HZ) == 0:
-                yield joints, pose
-                sample = self._watcher and self._watcher.see(joints, pose).sample
-            if not self._watcher:
-                sample = PoseSample(joints.stamp_ns, pose)
-            if sample:  # While the object is lost, the robot holds still.
-                seen_s = now_s
-                self.referee.update(now_s, sample)
-                state = joints.q_rad, joints.qd_rad_s, sample.pose, self.referee.goal_pose
-                target_rad = self._controller.step(*state).q_target_rad
-            if self.referee.outcome or now_s - seen_s > MAX_LOST_S:
-                return
-            world.step(target_rad)
+def rollout(
+    task: Task, policy: Path, seed: int, limit_s: float
+) -> Iterator[tuple[JointSample, np.ndarray]]:
+    """The true joints and pose at each of the camera's frames, while a policy sees the truth."""
+    box_m = task.tool.grasp_box_m if isinstance(task, ToolTask) else None
+    controller, referee = Controller.load(policy, box_m), make_referee(task, seed)
+    world, rate_hz = World(controller.contract, task.body, task.furniture), controller.rate_hz
+    world.reset(controller.contract.start_rad, task.draw_start_pose(np.random.default_rng(seed)))
+    controller.reset(world.q_rad)
+    for tick in range(round(limit_s * rate_hz)):
+        now_s, pose = tick / rate_hz, world.object_pose
+        joints = JointSample(round(now_s * 1e9), world.joint_names, world.q_rad, world.qd_rad_s)
+        if tick % math.ceil(rate_hz / RATE_HZ) == 0:
+            yield joints, pose
+        referee.update(now_s, PoseSample(joints.stamp_ns, pose))
+        if referee.outcome:
+            return
+        step = controller.step(joints.q_rad, joints.qd_rad_s, pose, referee.goal_pose)
+        world.step(step.q_target_rad)
 
 
 def summarize(sightings: list[Sighting]) -> dict:
@@ -136,23 +119,7 @@ def in_hand(
     sightings = []
     for seed in seeds:
         watcher = Watcher(task, seed, body, surface)
-        for joints, pose in Trial(task, policy, seed).run(limit_s):
+        for joints, pose in rollout(task, policy, seed, limit_s):
             watcher.see(joints, pose)
         sightings += watcher.sightings[1:]  # The first frame is a search, which has its own row.
     return summarize(sightings)
-
-
-def closed_loop(task: Task, policy: Path, seeds: range, limit_s: float) -> dict:
-    """Goals reached with each source of poses."""
-    goals: dict[str, list[int]] = {"truth": [], "camera": []}
-    sightings = []
-    for seed in seeds:
-        watcher = Watcher(task, seed)
-        for source, reached in goals.items():
-            trial = Trial(task, policy, seed, watcher if source == "camera" else None)
-            for _ in trial.run(limit_s):
-                pass
-            reached.append(trial.referee.reached)
-        sightings += watcher.sightings[1:]
-    kept = sum(goals["camera"]) / max(sum(goals["truth"]), 1)
-    return goals | {"kept": kept} | summarize(sightings)

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from dataclasses import replace
 
 import cv2
@@ -155,14 +156,16 @@ def test_frames_of_another_size_are_refused():
 
 
 @pytest.mark.parametrize(
-    ("photo", "family", "count"),
+    ("photo", "family"),
     [
-        ("visp_36h11.png", cv2.aruco.DICT_APRILTAG_36h11, 12),
-        ("33369213973_9d9bb4cc96_c.jpg", cv2.aruco.DICT_APRILTAG_36h11, 12),
-        ("34085369442_304b6bafd9_c.jpg", cv2.aruco.DICT_APRILTAG_36h11, 15),
-        ("aprilcube_on_printer.png", cv2.aruco.DICT_4X4_100, 11),
+        ("visp_36h11.png", cv2.aruco.DICT_APRILTAG_36h11),
+        ("33369213973_9d9bb4cc96_c.jpg", cv2.aruco.DICT_APRILTAG_36h11),
+        ("34085369442_304b6bafd9_c.jpg", cv2.aruco.DICT_APRILTAG_36h11),
+        ("aprilcube_on_printer.png", cv2.aruco.DICT_4X4_100),
     ],
 )
-def test_real_tags_are_found(reference_data, photo, family, count):
+def test_every_real_tag_that_opencv_finds_is_found(reference_data, photo, family):
     gray = cv2.imread(str(reference_data / "perception/tags" / photo), cv2.IMREAD_GRAYSCALE)
-    assert len(detect_tags(gray, cv2.aruco.getPredefinedDictionary(family))) >= count
+    dictionary = cv2.aruco.getPredefinedDictionary(family)
+    plain = Counter(cv2.aruco.ArucoDetector(dictionary).detectMarkers(gray)[1].ravel().tolist())
+    assert plain and Counter(tag for tag, _ in detect_tags(gray, dictionary)) >= plain

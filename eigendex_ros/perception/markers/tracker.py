@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from eigendex_ros.perception.view import View
 
 _ROUGH_REACHES_CELLS, _FINE_REACHES_CELLS = (0.9, 0.9, 0.6), (0.4, 0.2, 0.1)
 _MAX_REPEATS, _SETTLED_M = 4, 0.0003
+_FAST_M = 0.005
 _MARGIN_M = 0.02  # How far from its predicted place the cube is looked for first.
 _MIN_EVIDENCE = 14  # About two thirds of a 4x4 tag.
 _CLEAR_SHARE, _CLEAR_EVIDENCE = 0.6, 45
@@ -59,9 +60,10 @@ class MarkerTracker:
         spread = np.random.default_rng(0).standard_normal((2, _NUDGES, 3))
         turns = quat_from_rotvec(_NUDGE_RAD * spread[1])
         self._nudges = pose_to_matrix(np.hstack([_NUDGE_M * spread[0], turns]))
+        self.reset()
 
     def reset(self) -> None:
-        """Nothing is kept between frames."""
+        self._fast = False  # Whether the cube last moved too far for a guess to be worth trying.
 
     def follow(self, views: Sequence[View], guesses: Sequence[np.ndarray]) -> Fit:
         """Looks near the guesses, and failing that everywhere."""
@@ -77,6 +79,7 @@ class MarkerTracker:
             bare = [replace(view, robot=None) for view in near]
             matches.append(self._refine(bare, max(matches, key=lambda match: match.edges).T))
         if best := self._choose(matches, guesses):
+            self._fast = all(self.solver.distance_m(best.T, T) > _FAST_M for T in guesses)
             return Fit("seen", best.T)
         for view in views:
             for starts in poses_from_tags(view, self._layout):
@@ -100,10 +103,10 @@ class MarkerTracker:
     def _starts(
         self, views: Sequence[View], guesses: Sequence[np.ndarray]
     ) -> Iterator[Sequence[np.ndarray]]:
-        """Groups of poses to refine, the cheapest first."""
-        yield from ([guess] for guess in guesses)
-        for view in views:
-            yield from islice(poses_from_tags(view, self._layout), 2)
+        """Groups of poses to refine, the most promising first."""
+        guessed = ([guess] for guess in guesses)
+        read = (group for view in views for group in islice(poses_from_tags(view, self._layout), 2))
+        yield from chain(read, guessed) if self._fast else chain(guessed, read)
         for guess in guesses[:2]:
             scores = np.zeros(_NUDGES)
             for view in views:
