@@ -35,6 +35,10 @@ def main() -> None:
     except EigendexError as error:
         print(f"eigendex: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except ImportError as error:
+        if not isinstance(error.__cause__, KeyboardInterrupt):  # Ctrl-C inside a C module's import.
+            raise
+        sys.exit(130)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         print(f"eigendex: {where}{error.strerror or error}", file=sys.stderr)

@@ -48,7 +48,10 @@ def evaluate(plan: Plan, workers: int | None = None) -> Iterator[TrialScore]:
         with ExitStack() as resources:
             if workers > 1:
                 pool = ProcessPoolExecutor(workers, context, _start_worker, (plan, stop))
+                # The workers inherit the mask, so Ctrl-C reaches this process alone.
+                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
                 scores = resources.enter_context(pool).map(_run_in_worker, numbers)
+                signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
                 resources.callback(stop.set)
             else:
                 scores = map(Evaluator(plan, stop.is_set).run, numbers)
@@ -72,7 +75,6 @@ def _start_worker(plan: Plan, stop: Flag) -> None:
             os._exit(1)
 
     global _evaluator
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
     _evaluator = Evaluator(plan, stop.is_set)
 

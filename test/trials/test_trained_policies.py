@@ -33,10 +33,7 @@ def test_it_scores_through_the_ros_graph_too(deepmind_words, tmp_path):
 @pytest.mark.parametrize("task", ["hammering", "wiping", "scooping", "brushing"])
 def test_the_shipped_policy_does_each_task_through_the_camera(task, tmp_path):
     words = (f"task:={task}", "pose:=camera", "trials:=2", "seed:=7", f"log_dir:={tmp_path}")
-    assert (
-        eigendex_json("evaluate", "tool_task", *words)["mean"]
-        == 1
-    )
+    assert eigendex_json("evaluate", "tool_task", *words)["mean"] == 1
 
 
 def test_the_default_run_lifts_the_hammer(tmp_path):
