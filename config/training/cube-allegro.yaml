@@ -21,7 +21,7 @@ stages:
     goal_timeout_s: 6
     costs: {drop: 2, off_center: 0.004, speed: 0.0005}
   # A camera's pose, and hands and cubes that differ from the model.
-  - samples: 7_000_000
+  - samples: 3_330_000
     envs: 1024
     entropy_weight: 0.0005
     goal_timeout_s: 8
@@ -36,3 +36,17 @@ stages:
       pose_loss: 0.03
       joint_noise_rad: 0.003
     costs: {drop: 4, speed: 0.0007, saturation: 0.0006}
+  # Finer physics, and closer goals.
+  - samples: 2_450_000
+    epochs: 3
+    entropy_weight: 0
+    tolerance: [0.4, 0.318]
+    physics: {steps_per_tick: 8}
+    costs: {drop: 6, speed: 0.0015, saturation: 0.001}
+  # Calmer fingers.
+  - samples: 2_400_000
+    tolerance: [0.318, 0.2]
+    costs: {drop: 8, speed: 0.003, strain: 0.02, saturation: 0.002}
+  - samples: 1_500_000
+    tolerance: 0.2
+    kl_target: [0.025, 0.006]
