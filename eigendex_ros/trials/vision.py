@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from eigendex_ros.perception.camera import Camera, Frame
@@ -21,6 +22,7 @@ class Vision:
     def __init__(
         self, trial: Trial, cameras: Sequence[Camera], markers: Path | None = None
     ) -> None:
+        cv2.setNumThreads(1)  # The other cores belong to the control loop, or to other trials.
         task = trial.task
         self.trial, self.cameras = trial, cameras
         self.frames: Sequence[Frame] = ()  # The last ones seen.
