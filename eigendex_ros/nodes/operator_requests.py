@@ -31,7 +31,7 @@ class Operator:
         self._keyboard = None if node.plan.arguments.autostart else Keyboard()
         self._offered: Sequence[str] = ()
         self._request: str | None = None
-        self._keys_at_s = 0.0
+        self._keys_at_s, self._refusal = 0.0, ""
         for request in KEYS:
             node.create_service(Trigger, f"trial/{request}", partial(self._serve, request))
 
@@ -45,12 +45,18 @@ class Operator:
             how = f"Services: {self._node.get_namespace()}/trial/{{{','.join(requests)}}}"
         if self._keyboard:
             self._keyboard.read()  # A key pressed before the question is no answer to it.
-        self._offer(prompt, requests)
+        self._offer(self._refusal + prompt, requests)
+        self._refusal = ""
         self._terminal.say(f"{prompt} [{how}]")
         self._node.wait_for(lambda: self._pending() in requests or outdated())
         request = None if outdated() else self._request
         self._offer("", ())
         return request
+
+    def refuse(self, reason: object) -> None:
+        """Says why a request was not carried out. The console shows it with the next question."""
+        self._terminal.say(f"Not done: {reason}")
+        self._refusal = f"Not done: {reason}. "
 
     def stopped(self) -> bool:
         """Whether Stop has been pressed since the last question or `resume`."""

@@ -68,7 +68,7 @@ class RigRoutine:
                 self._start(trial)
                 return True
         except TrialFault as error:
-            self._terminal.say(f"Not done: {error}")
+            self._operator.refuse(error)
         self._node.agree("waiting")
         return False
 
