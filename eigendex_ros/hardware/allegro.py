@@ -75,7 +75,12 @@ class Allegro:
         self._set_period(self._period_ms)
 
     def checks(self) -> list[Check]:
-        trips_s = [trip for _ in range(10) if (trip := self._ask(wire.SERIAL, 0.1)) is not None]
+        trips_s, deadline_s = [], time.monotonic() + _IDENTIFY_S
+        while time.monotonic() < deadline_s:  # A slow bus stays slow, and a busy host does not.
+            if (trip_s := self._ask(wire.SERIAL, 0.1)) is not None:
+                trips_s.append(trip_s)
+                if trip_s * 1000 < 2 * self._period_ms:
+                    break
         self.round_trip_s = min(trips_s, default=None)
         best_ms = 1000 * min(trips_s, default=np.inf)
         detail = f"{best_ms:.1f} ms, expected under {2 * self._period_ms}"

@@ -36,7 +36,7 @@ def emulated_run(folder, name, *words):
     ],
 )
 def test_each_rig_runs_unattended_and_ends_safe(name, pose, tmp_path):
-    with emulated_run(tmp_path, name, f"pose:={pose}", "time_limit_s:=1") as run:
+    with emulated_run(tmp_path, name, f"pose:={pose}", "time_limit_s:=2") as run:
         assert run.finish() == 0, run.output
     assert "Emulated devices at exit: all safe" in run.output
     assert run.namespace.startswith("/emulated_")
