@@ -43,10 +43,3 @@ stages:
     tolerance: [0.4, 0.318]
     physics: {steps_per_tick: 8}
     costs: {drop: 6, speed: 0.0015, saturation: 0.001}
-  # Calmer fingers.
-  - samples: 2_400_000
-    tolerance: [0.318, 0.2]
-    costs: {drop: 8, speed: 0.003, strain: 0.02, saturation: 0.002}
-  - samples: 1_500_000
-    tolerance: 0.2
-    kl_target: [0.025, 0.006]
