@@ -1,9 +1,11 @@
 """The peer of `graph_latency`: eager torch in an rclpy timer, as most deployments are written."""
 
 import sys
+from contextlib import suppress
 
 import rclpy
 import torch
+from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import JointState
 
 from benchmarks.tool_network import ToolNetwork
@@ -26,7 +28,8 @@ def main(namespace: str, with_network: bool) -> None:
 
     node.create_subscription(JointState, "joint_states", on_state, 1)
     node.create_timer(1 / 60, on_timer)
-    rclpy.spin(node)
+    with suppress(ExternalShutdownException):
+        rclpy.spin(node)
 
 
 if __name__ == "__main__":

@@ -43,3 +43,8 @@ def test_the_default_run_lifts_the_hammer(tmp_path):
         assert run.finish() == 0
     heights_m = read_log(run.scores()[0].log).referee["object_pose"][:, 2]
     assert heights_m[-1] > heights_m[0] + 0.03
+
+
+def test_the_shipped_cube_policy_reorients_the_cube_through_the_camera(tmp_path):
+    words = ("pose:=camera", "trials:=4", "time_limit_s:=20", f"log_dir:={tmp_path}")
+    assert eigendex_json("evaluate", "cube_reorientation", *words)["mean"] >= 3
