@@ -240,7 +240,7 @@ class RigRun(Run):
         """Waits for the end of the trial that was started last, and returns its log."""
         number = self._started
         self.expect(rf"Trial {number}/\d+.*: \w+ after")
-        return read_log(next(p for p in self.log_dir.iterdir() if f"_{number:03d}_" in p.name))
+        return read_log(next(self.log_dir.glob(f"*_{number:03d}_*.mcap")))
 
 
 def only_error(run: Run) -> str:

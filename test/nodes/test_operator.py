@@ -70,10 +70,13 @@ def test_a_fault_latches_until_rearmed_and_motion_then_needs_a_start(session):
     assert end.outcome == "fault" and "mf_rot reports overload" in end.text
     assert run.offered() == {"rearm", "quit"} and lab.safe()
     assert not any(map(run.call, ("start", "home", "release")))
+    friction_nm = lab.host.world.model.dof_frictionloss
+    usual_nm, friction_nm[0] = friction_nm[0], 5  # Or the limp finger falls on while we re-arm.
     lab.displace("hand", 0.8 * (np.arange(16) == 0))
     moved_rad = lab.host.q_rad[0]
 
     run.do("rearm")
+    friction_nm[0] = usual_nm
     assert "rearm" not in run.offered() and not lab.safe()
     held = goals(lab)
     assert abs((held[0] - dxl.ZERO_COUNT) * dxl.RAD_PER_COUNT - moved_rad) < 0.3
