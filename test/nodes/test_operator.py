@@ -72,7 +72,7 @@ def test_a_fault_latches_until_rearmed_and_motion_then_needs_a_start(session):
     assert not any(map(run.call, ("start", "home", "release")))
     friction_nm = lab.host.world.model.dof_frictionloss
     usual_nm, friction_nm[0] = friction_nm[0], 5  # Or the limp finger falls on while we re-arm.
-    lab.displace("hand", 0.8 * (np.arange(16) == 0))
+    lab.displace("hand", -0.8 * (np.arange(16) == 0))  # Outwards, where it touches nothing.
     moved_rad = lab.host.q_rad[0]
 
     run.do("rearm")
@@ -110,7 +110,7 @@ def test_an_object_in_the_wrong_frame_starts_no_trial(session):
 def test_homing_stops_on_stop_and_when_the_referee_freezes(lab):
     slow = {"limits": {"hand_home_speed_rad_s": 0.1}, "input_age": {"pose_s": 1}}
     with lab.run(**slow) as run:
-        lab.displace("hand", 0.8 * (np.arange(16) == 0))
+        lab.displace("hand", -0.8 * (np.arange(16) == 0))  # Outwards, where it touches nothing.
 
         def start_homing():
             run.do("start")
