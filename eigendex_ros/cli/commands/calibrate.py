@@ -1,6 +1,6 @@
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -99,11 +99,15 @@ class _Job:
         target: str | None,
         lens_file: Path | None = None,
         joints: Sequence[str] = (),
+        *,
+        check_target: Callable[[Any], object] | None = None,
+        needs_lens: bool = True,
+        distinct: bool = True,
         **given: Any,
     ) -> "Result":
-        """`given` are the set's keys that the command line sets."""
+        """The named options shape guided sampling; `given` are set keys from the command line."""
         from eigendex_ros.nodes.listen import Listener, camera_settings
-        from eigendex_ros.perception.calibration import guided, intrinsics, sample_set, targets
+        from eigendex_ros.perception.calibration import guided, sample_set, targets
         from eigendex_ros.perception.calibration.files import load_intrinsics
 
         given["target"] = targets.parse_target(target) if target else None
@@ -114,19 +118,17 @@ class _Job:
         if lens_file:
             raise InputError("--intrinsics is for --samples; a rig names its lens file itself")
         pattern = given["target"] or targets.Charuco()
-        if self.name != "table":
-            (intrinsics.check_board if self.name == "intrinsics" else targets.check_oriented)(
-                pattern
-            )
+        if check_target:
+            check_target(pattern)
         with Listener(self.rig) as listener:
             read_joints = listener.joints(joints) if joints else None
-            live = listener.camera(camera_settings(self.rig, camera), self.name != "intrinsics")
+            live = listener.camera(camera_settings(self.rig, camera), needs_lens)
             given |= {"target": pattern, "camera": live.intrinsics, "robot": self.rig.robot}
             given["serial"] = live.serial or given.get("serial")
             header = sample_set.SampleSet(samples=(), **given)
             feeds = guided.Feeds(live.read, read_joints)
             session = guided.Session(feeds, _Terminal(), header, self.folder)
-            return session.collect_views(solve, instruction, distinct=self.name != "palm")
+            return session.collect_views(solve, instruction, distinct=distinct)
 
     def finish(self, result: "Result") -> None:
         from eigendex_ros.perception.calibration.overlay import draw_sheet
@@ -166,14 +168,15 @@ def intrinsics(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure a lens from views of a board."""
-    from eigendex_ros.perception.calibration.intrinsics import calibrate_lens
+    from eigendex_ros.perception.calibration.intrinsics import calibrate_lens, check_board
 
     job = _Job("intrinsics", samples, rig, keep, output, overlay, force, as_json)
     instruction = (
         "Show the board about 15 times: near every edge and corner of the image, near and far, "
         "and tilted by 30 degrees in every direction."
     )
-    job.finish(job.solve_views(calibrate_lens, instruction, camera, target, serial=serial))
+    views = partial(job.solve_views, check_target=check_board, needs_lens=False)
+    job.finish(views(calibrate_lens, instruction, camera, target, serial=serial))
 
 
 @app.command()
@@ -204,6 +207,7 @@ def extrinsics(
     from eigendex_ros.hardware.setups import arm_joints
     from eigendex_ros.perception.calibration.extrinsics import calibrate_extrinsics, flange_link
     from eigendex_ros.perception.calibration.links import joints_above
+    from eigendex_ros.perception.calibration.targets import check_oriented
     from eigendex_ros.robot import load_robot
 
     job = _Job("extrinsics", samples, rig, keep, output, overlay, force, as_json)
@@ -218,8 +222,8 @@ def extrinsics(
         f"Fix the {held} to {link}. Guide the robot by hand to about 15 poses across the "
         "workspace, turned by 20 degrees or more about different axes, and let it rest in each."
     )
-    solve = calibrate_extrinsics
-    job.finish(job.solve_views(solve, instruction, camera, target, intrinsics, **given))
+    views = partial(job.solve_views, check_target=check_oriented)
+    job.finish(views(calibrate_extrinsics, instruction, camera, target, intrinsics, **given))
 
 
 @app.command()
@@ -245,14 +249,14 @@ def palm(
 ) -> None:
     """Find a camera's pose from a target at a known place on a hand's palm."""
     from eigendex_ros.perception.calibration.placed import calibrate_palm
+    from eigendex_ros.perception.calibration.targets import check_oriented
     from eigendex_ros.perception.calibration.transforms import from_pose
 
     job = _Job("palm", samples, rig, keep, output, overlay, force, as_json)
     solve = partial(calibrate_palm, link=link, T_link_target=from_pose(target_pose))
     instruction = "Fix the target to the palm, open the fingers, and take about 3 samples."
-    job.finish(
-        job.solve_views(solve, instruction, camera, target, intrinsics, robot=robot, serial=serial)
-    )
+    views = partial(job.solve_views, check_target=check_oriented, distinct=False)
+    job.finish(views(solve, instruction, camera, target, intrinsics, robot=robot, serial=serial))
 
 
 @app.command()
