@@ -10,6 +10,7 @@ from eigendex_ros.trials.task import CubeTask
 # Closer than a trial's rule, so that no time is spent on a falling cube.
 _DROP_DISTANCE_M, _DROP_DEPTH_M = 0.12, 0.065
 _CENTER_REACH_M = 0.05
+_NEAR_RAD = 0.1  # Keeps the logarithm's slope finite at the goal.
 _START_SPREAD_M, _START_LIFT_M = np.array([0.01, 0.01, 0]), np.array([0, 0, 0.004])
 _RESTART_SHARE = 0.25  # Of time-outs; the others keep the scene, as a real trial would.
 
@@ -44,14 +45,17 @@ class CubeEnv(Env[CubeTask]):
         distance_m = np.linalg.norm(offset_m, axis=1)
         dropped = (distance_m > _DROP_DISTANCE_M) | (offset_m[:, 2] < -_DROP_DEPTH_M)
         angle_rad = goal_angle_rad(pose, self.goal_pose)
-        progress_rad, self._angle_rad = self._angle_rad - angle_rad, angle_rad
+        progress_rad = self._angle_rad - angle_rad
+        closing_in = np.log((self._angle_rad + _NEAR_RAD) / (angle_rad + _NEAR_RAD))
+        self._angle_rad = angle_rad
         reached = ~dropped & (angle_rad < self.tolerance(self.task.rules.tolerance_rad))
         timed_out = ~reached & (self.goal_age_s > self.settings.goal_timeout_s)
         self.count(progress_rad_s=progress_rad * self.contract.rate_hz)
         self._begin(np.flatnonzero(reached | timed_out))
 
         off_center = np.minimum(distance_m / _CENTER_REACH_M, 2) ** 2
-        reward = progress_rad + reached - self.settings.costs.off_center * off_center
+        reward = progress_rad + self.settings.precision_weight * closing_in + reached
+        reward -= self.settings.costs.off_center * off_center
         restart = timed_out & (self.rng.random(self.size) < _RESTART_SHARE)
         return Verdict(reward, reached, dropped, timed_out, restart)
 

@@ -66,6 +66,7 @@ class EnvSettings(Settings):
     envs: int = Field(default=512, ge=1, le=1 << 17)  # For each process.
     tolerance: Ramp | None = None  # Radians for the cube, metres for tools. None: the task's.
     goal_timeout_s: PositiveFloat = 8.0
+    precision_weight: NonNegativeFloat = 0.0  # Cube: times the fall of log(angle + 0.1 rad).
     reference: Pace = Pace()
     physics: PhysicsSettings = PhysicsSettings()
     randomization: Randomization = Randomization()
