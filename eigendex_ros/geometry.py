@@ -21,11 +21,11 @@ for _i in range(4):
 for _i, _j, _k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
     _PRODUCT[_i, _i, 3], _PRODUCT[_i, _j, _k], _PRODUCT[_j, _i, _k] = -1, 1, -1
 _MATRIX = np.einsum("ajm,mbi,b->abij", _PRODUCT, _PRODUCT, _CONJUGATE)[..., :3, :3].reshape(16, 9)
+_ROWS, _COLUMNS = np.divmod(np.arange(16), 4)
 
 
 def _outer(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    product = a[..., :, None] * b[..., None, :]
-    return product.reshape(*product.shape[:-2], 16)
+    return a.take(_ROWS, -1) * b.take(_COLUMNS, -1)
 
 
 def quat_multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -44,7 +44,7 @@ def quat_difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def quat_to_matrix(quat: np.ndarray) -> np.ndarray:
     """(..., 3, 3) from unit quaternions."""
-    return (_outer(quat, quat) @ _MATRIX).reshape(*quat.shape[:-1], 3, 3)
+    return _outer(quat, quat).reshape(-1, 16).dot(_MATRIX).reshape(*quat.shape[:-1], 3, 3)
 
 
 def quat_from_matrix(rotation: np.ndarray) -> np.ndarray:

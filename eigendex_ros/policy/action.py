@@ -22,29 +22,28 @@ class ActionRule:
 
         half_rad = (self._upper_rad - self._lower_rad) / 2
         scale_rad = [group.scale_rad or half for group, half in zip(groups, half_rad, strict=True)]
-        self._from_previous, self._from_measured = (
-            1.0 * (mode == "delta"),
-            1.0 * (mode == "relative"),
-        )
         self._offset_rad = np.select(
             [mode == "absolute", mode == "offset"],
             [self._lower_rad + half_rad, contract.default_rad],
         )
         # An action of each sign has its own matrix, because a coefficient's range is lopsided.
-        self._positive = self._negative = np.diag(scale_rad)
+        positive = negative = np.diag(scale_rad)
         if spec.prior and spec.formulation in ("eigen_space", "eigen_residual"):
             columns = joint_order(names, spec.prior.joint_names)
             basis = np.zeros((len(spec.prior.components), len(names)))
             basis[:, columns] = spec.prior.components
-            direct = self._positive
+            direct = positive
             if spec.formulation == "eigen_space":
                 direct = np.delete(direct, columns, axis=0)
                 self._offset_rad[columns] = spec.prior.mean_rad
             else:
                 basis *= spec.residual_weight
-            self._positive = np.vstack([direct, np.array(spec.prior.high_rad)[:, None] * basis])
-            self._negative = np.vstack([direct, -np.array(spec.prior.low_rad)[:, None] * basis])
-        self.size = len(self._positive)
+            positive = np.vstack([direct, np.array(spec.prior.high_rad)[:, None] * basis])
+            negative = np.vstack([direct, -np.array(spec.prior.low_rad)[:, None] * basis])
+        self.size = len(positive)
+        self._weights = np.vstack(
+            [np.diag(mode == "delta"), np.diag(mode == "relative"), negative, positive - negative]
+        )
 
     def clip(self, mean: np.ndarray) -> np.ndarray:
         """The action for a network's raw output, as a new array."""
@@ -54,13 +53,8 @@ class ActionRule:
         self, action: np.ndarray, previous_target_rad: np.ndarray, q_rad: np.ndarray
     ) -> np.ndarray:
         """The joint targets for a clipped action."""
-        raw_rad = (
-            self._offset_rad
-            + self._from_previous * previous_target_rad
-            + self._from_measured * q_rad
-            + np.maximum(action, 0) @ self._positive
-            + np.minimum(action, 0) @ self._negative
-        )
+        inputs = np.concatenate([previous_target_rad, q_rad, action, np.maximum(action, 0.0)], -1)
+        raw_rad = self._offset_rad + inputs.dot(self._weights)
         raw_rad = np.minimum(np.maximum(raw_rad, self._lower_rad), self._upper_rad)
         target_rad = previous_target_rad + self._smoothing * (raw_rad - previous_target_rad)
         return np.minimum(np.maximum(target_rad, self.lower_target_rad), self.upper_target_rad)

@@ -36,7 +36,7 @@ class Controller:
         if self.contract.task == "tool":
             if grasp_box_m is None:
                 raise InputError(f"{policy.path} is a tool policy, and needs grasp_box_m")
-            box_m = _vector("grasp_box_m", grasp_box_m, 3)[0]
+            box_m = np.array(_numbers("grasp_box_m", grasp_box_m, 3))
             if not ((box_m > 0) & (box_m <= MAX_GRASP_BOX_M)).all():
                 raise InputError(
                     f"grasp_box_m must be in metres, above 0 and at most {MAX_GRASP_BOX_M}; "
@@ -52,7 +52,7 @@ class Controller:
 
     def check_start(self, q_rad: ArrayLike) -> None:
         """Raises InputError if a joint is inside its margin: the first target would jump out."""
-        rule, q = self._pipeline.action_rule, _vector("q_rad", q_rad, len(self.joint_names))[0]
+        rule, q = self._pipeline.action_rule, _numbers("q_rad", q_rad, len(self.joint_names))
         bounds = zip(self.joint_names, q, rule.lower_target_rad, rule.upper_target_rad, strict=True)
         for name, angle, lower, upper in bounds:
             if self.contract.group_of(name).margin_rad and not lower <= angle <= upper:
@@ -62,13 +62,13 @@ class Controller:
 
     def reset(self, q_rad: ArrayLike) -> None:
         """Clears all state. `q_rad` becomes the previous targets."""
-        self._pipeline.reset(_vector("q_rad", q_rad, len(self.joint_names)))
+        self._pipeline.reset(np.array(_numbers("q_rad", q_rad, len(self.joint_names))))
         self.policy.network.reset()
         self._started = True
 
     def override_targets(self, q_target_rad: ArrayLike) -> None:
         """Tells the controller that these targets were sent in place of its last ones."""
-        targets = _vector("q_target_rad", q_target_rad, len(self.joint_names))
+        targets = _numbers("q_target_rad", q_target_rad, len(self.joint_names))
         self._pipeline.previous_target_rad[:] = targets
 
     def prepare(self) -> None:
@@ -85,34 +85,33 @@ class Controller:
         """
         if not self._started:
             raise InputError("call reset(q_rad) before the first step")
-        q = _vector("q_rad", q_rad, len(self.joint_names))
-        observation = self._pipeline.observe(
-            q,
-            _vector("qd_rad_s", qd_rad_s, len(self.joint_names)),
-            _pose("object_pose", object_pose),
-            _pose("goal_pose", goal_pose),
+        joints = len(self.joint_names)
+        q, qd = np.array(
+            [[_numbers("q_rad", q_rad, joints)], [_numbers("qd_rad_s", qd_rad_s, joints)]]
         )
+        poses = np.array([[_pose("object_pose", object_pose)], [_pose("goal_pose", goal_pose)]])
+        observation = self._pipeline.observe(q, qd, poses[0], poses[1])
         mean = self.policy.network.step(self._pipeline.network_input(observation))
-        if not math.isfinite(np.add.reduce(mean, None)):
+        if not math.isfinite(sum(mean.ravel().tolist())):
             raise Fault("the policy's output is not finite")
         action, target_rad = self._pipeline.act(mean, q)
         return Step(target_rad[0], observation[0], action[0])
 
 
-def _vector(name: str, values: ArrayLike, size: int) -> np.ndarray:
-    array = np.array(values, dtype=float)
+def _numbers(name: str, values: ArrayLike, size: int) -> list[float]:
+    """A tick starts with cold caches, where plain floats are checked faster than arrays."""
+    array = np.asarray(values, dtype=float)
     if array.shape != (size,):
         raise InputError(f"{name} must hold {size} numbers, got shape {array.shape}")
-    if not math.isfinite(array @ array):  # One call, since this runs with cold caches.
-        raise InputError(f"{name} is not finite: {array.tolist()}")
-    return array[None]
+    numbers = array.tolist()
+    if not math.isfinite(sum(numbers)):
+        raise InputError(f"{name} is not finite: {numbers}")
+    return numbers
 
 
-def _pose(name: str, values: ArrayLike) -> np.ndarray:
-    pose = _vector(name, values, 7)
-    quat = pose[0, 3:]
-    length = float(quat @ quat) ** 0.5
+def _pose(name: str, values: ArrayLike) -> list[float]:
+    x_m, y_m, z_m, *quat = _numbers(name, values, 7)
+    length = math.hypot(*quat)
     if not 0.9 < length < 1.1:
         raise InputError(f"{name} must end in a unit quaternion, got one of length {length:.3g}")
-    quat /= length
-    return pose
+    return [x_m, y_m, z_m, *[part / length for part in quat]]

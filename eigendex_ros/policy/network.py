@@ -1,5 +1,7 @@
 """Runs an ONNX graph one step at a time, carrying its recurrent state."""
 
+from functools import partial
+
 import numpy as np
 import onnxruntime
 
@@ -16,38 +18,68 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
+class _BoundSession:
+    """Runs on fixed arrays, which spares each call the conversion of its inputs and outputs."""
+
+    def __init__(
+        self, session: onnxruntime.InferenceSession, inputs: dict[str, np.ndarray], names: list[str]
+    ) -> None:
+        self.inputs = inputs
+        # Copies, because a graph may hand an input back as an output.
+        self.outputs = dict(zip(names, map(np.array, session.run(names, inputs)), strict=True))
+        binding = session.io_binding()
+        for bind, arrays in ((binding.bind_input, inputs), (binding.bind_output, self.outputs)):
+            for name, array in arrays.items():
+                bind(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+        self.run = partial(session.run_with_iobinding, binding)
+
+
 class Network:
     def __init__(
-        self, model: bytes, ports: Ports, session: onnxruntime.InferenceSession | None = None
+        self,
+        model: bytes,
+        ports: Ports,
+        observation_size: int,
+        session: onnxruntime.InferenceSession | None = None,
     ) -> None:
         """`session` saves opening `model` again, if the caller has already done so."""
-        self._ports = ports
-        self._ahead: onnxruntime.InferenceSession | None = None
+        self._observation = np.zeros((1, observation_size), np.float32)
+        self._fed_state = {port.input: np.zeros(port.shape, np.float32) for port in ports.state}
+        inputs = {ports.observation: self._observation, **self._fed_state}
+        self.ahead: _BoundSession | None = None
         if ports.state and len(model) > _SPLIT_ABOVE_BYTES:
             from eigendex_ros.policy.split import split_state_work  # `onnx` is slow to import.
 
             if parts := split_state_work(model, ports):
-                self._ahead, session = map(open_session, parts)
-        self._session = session or open_session(model)
-        self._outputs = [ports.action, *(port.output for port in ports.state)]
+                first, session = map(open_session, parts)
+                names = [output.name for output in first.get_outputs()]
+                self.ahead = _BoundSession(first, self._fed_state, names)
+                inputs |= self.ahead.outputs
+        names = [ports.action, *(port.output for port in ports.state)]
+        self._main = _BoundSession(session or open_session(model), inputs, names)
+        self._mean = self._main.outputs[ports.action]
+        # Each step overwrites these arrays.
+        self.state = {port.input: self._main.outputs[port.output] for port in ports.state}
         self.reset()
 
     def reset(self) -> None:
-        self.state = {port.input: np.zeros(port.shape, np.float32) for port in self._ports.state}
-        self._prepared: dict[str, np.ndarray] | None = None
+        for array in self.state.values():
+            array[:] = 0
+        self._prepared = False
 
-    def prepare(self) -> dict[str, np.ndarray]:
+    def prepare(self) -> None:
         """Does the part of the next step that depends on the state alone."""
-        if self._prepared is None:
-            self._prepared = {}
-            if self._ahead:
-                names = [output.name for output in self._ahead.get_outputs()]
-                self._prepared = dict(zip(names, self._ahead.run(names, self.state), strict=True))
-        return self._prepared
+        if not self._prepared:
+            for name, array in self.state.items():
+                self._fed_state[name][:] = array
+            if self.ahead:
+                self.ahead.run()
+            self._prepared = True
 
     def step(self, observation: np.ndarray) -> np.ndarray:
-        """The mean action (1, m) for a float32 observation (1, n)."""
-        inputs = {self._ports.observation: observation, **self.state, **self.prepare()}
-        mean, *state = self._session.run(self._outputs, inputs)
-        self.state, self._prepared = dict(zip(self.state, state, strict=True)), None
-        return mean
+        """The mean action (1, m) for an observation (1, n)."""
+        self.prepare()
+        self._observation[:] = observation
+        self._main.run()
+        self._prepared = False
+        return self._mean.copy()

@@ -22,39 +22,52 @@ class Observer:
 
     def __init__(self, contract: Contract, example: Signals) -> None:
         """`example` fixes the batch size and the terms' widths."""
-        self._terms: list[tuple[TermSpec, Term, int, slice]] = []
+        specs, batch = contract.observation.terms, len(example.q_rad)
+        self._terms = [_build(contract, spec) for spec in specs]
+        widths = [term(example)[0].size for term in self._terms]
         self.slices: list[tuple[str, slice]] = []  # A term may appear more than once.
         self.size = 0
-        for spec in contract.observation.terms:
-            term = _build(contract, spec)
-            width = term(example)[0].size
-            where = slice(self.size, self.size + width * spec.history)
-            self._terms.append((spec, term, width, where))
-            self.slices.append((spec.term, where))
-            self.size = where.stop
+        for spec, width in zip(specs, widths, strict=True):
+            self.slices.append((spec.term, slice(self.size, self.size + width * spec.history)))
+            self.size += width * spec.history
         if self.size > MAX_SIZE:
             raise InputError(f"the observation has {self.size:,} values; the limit is {MAX_SIZE:,}")
-        self._last = np.zeros((len(example.q_rad), self.size), dtype=np.float32)
+        self._scale = np.repeat([[spec.scale for spec in specs]], widths, 1)
+        limits = np.repeat([np.inf if spec.clip is None else spec.clip for spec in specs], widths)
+        self._limits = limits if np.isfinite(limits).any() else None
+        self._history = _History(specs, widths, batch) if self.size > sum(widths) else None
 
     def observe(self, signals: Signals, fresh: np.ndarray | slice = _NO_ROWS) -> np.ndarray:
         """(batch, size) in float32. Advances the histories, so call it once a tick.
 
         In the rows that are `fresh`, each value fills its whole history, as in Isaac Lab.
         """
-        out = np.empty_like(self._last)
-        for spec, term, width, where in self._terms:
-            value = term(signals).reshape(-1, width)
-            if spec.clip is not None:
-                value = np.clip(value, -spec.clip, spec.clip)
-            if spec.scale != 1:
-                value = value * spec.scale
-            newest = where.stop - width
-            out[:, newest : where.stop] = value
-            if spec.history > 1:
-                out[:, where.start : newest] = self._last[:, where.start + width : where.stop]
-                out[fresh, where] = np.tile(value[fresh], spec.history)
-        self._last[:] = out
-        return out
+        batch = len(signals.q_rad)
+        values = np.concatenate([term(signals).reshape(batch, -1) for term in self._terms], 1)
+        if self._limits is not None:
+            values = values.clip(-self._limits, self._limits)
+        newest = (values * self._scale).astype(np.float32)
+        return self._history.advance(newest, fresh) if self._history else newest
+
+
+class _History:
+    """Each term's last values, oldest first."""
+
+    def __init__(self, specs: tuple[TermSpec, ...], widths: list[int], batch: int) -> None:
+        columns = np.split(np.arange(sum(widths)), np.cumsum(widths)[:-1])
+        filled, shifted, start = [], [], sum(widths)
+        for spec, own in zip(specs, columns, strict=True):
+            filled.append(np.tile(own, spec.history))
+            shifted += [start + np.arange(len(own), len(filled[-1])), own]
+            start += len(filled[-1])
+        # Both index the newest values followed by the last observation.
+        self._filled, self._shifted = np.concatenate(filled), np.concatenate(shifted)
+        self._last = np.zeros((batch, len(self._filled)), dtype=np.float32)
+
+    def advance(self, newest: np.ndarray, fresh: np.ndarray | slice) -> np.ndarray:
+        self._last = np.concatenate([newest, self._last], 1).take(self._shifted, 1)
+        self._last[fresh] = newest[fresh].take(self._filled, 1)
+        return self._last.copy()
 
 
 def _build(contract: Contract, spec: TermSpec) -> Term:

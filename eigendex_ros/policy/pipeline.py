@@ -22,7 +22,8 @@ class Pipeline:
         self.grasp_box_m = np.zeros((batch, 3)) + np.asarray(grasp_box_m)
         self.previous_target_rad = np.tile(contract.start_rad, (batch, 1))
         self.previous_action = np.zeros((batch, self.action_rule.size))
-        self._fresh = np.ones((batch, 1), dtype=bool)
+        self._fresh = np.ones(batch, dtype=bool)
+        self._any_fresh = True  # Spares the usual tick a look at the array.
         self._previous_q_rad = np.zeros((batch, len(contract.joints)))
         self._previous_object_pose = np.zeros((batch, 7))
         self._kinematics = Kinematics(load_robot(contract.robot), contract.joint_names)
@@ -33,7 +34,7 @@ class Pipeline:
         """Starts an episode in `rows`; `q_rad` becomes their previous targets."""
         self.previous_target_rad[rows] = q_rad
         self.previous_action[rows] = 0
-        self._fresh[rows] = True
+        self._fresh[rows] = self._any_fresh = True
 
     def signals(
         self,
@@ -42,13 +43,16 @@ class Pipeline:
         object_pose: np.ndarray,
         goal_pose: np.ndarray,
     ) -> Signals:
+        if self._any_fresh:
+            self._previous_q_rad[self._fresh] = q_rad[self._fresh]
+            self._previous_object_pose[self._fresh] = object_pose[self._fresh]
         return Signals(
             q_rad,
             qd_rad_s,
             object_pose,
             goal_pose,
-            np.where(self._fresh, q_rad, self._previous_q_rad),
-            np.where(self._fresh, object_pose, self._previous_object_pose),
+            self._previous_q_rad,
+            self._previous_object_pose,
             self.previous_target_rad,
             self.previous_action,
             self.grasp_box_m,
@@ -64,14 +68,15 @@ class Pipeline:
     ) -> np.ndarray:
         """The observation, before `network_input` clips it."""
         signals = self.signals(q_rad, qd_rad_s, object_pose, goal_pose)
-        observation = self.observer.observe(signals, self._fresh[:, 0])
-        self._previous_q_rad[:], self._previous_object_pose[:] = q_rad, object_pose
-        self._fresh[:] = False
+        observation = self.observer.observe(signals, self._fresh)
+        self._previous_q_rad, self._previous_object_pose = q_rad.copy(), object_pose.copy()
+        if self._any_fresh:
+            self._fresh[:] = self._any_fresh = False
         return observation
 
     def network_input(self, observation: np.ndarray) -> np.ndarray:
         limit = self.contract.observation.clip
-        return observation if limit is None else observation.clip(-limit, limit)
+        return observation if limit is None else np.minimum(np.maximum(observation, -limit), limit)
 
     def act(self, mean: np.ndarray, q_rad: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The clipped action and the joint targets for a network's raw output."""

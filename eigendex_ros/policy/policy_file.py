@@ -49,7 +49,7 @@ def load_policy(path: str | Path) -> Policy:
         raise InputError(f"{path}: its metadata is damaged: {one_line(error)}") from None
     metadata = validate(Metadata, document, str(path))
     try:
-        network = Network(model, metadata.ports, session)
+        network = Network(model, metadata.ports, len(metadata.probes[0].observation), session)
         _run_probes(network, metadata)
     except Exception as error:
         raise InputError(f"{path}: {one_line(error)}") from None

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from eigendex_ros.config import Vector3
-from eigendex_ros.geometry import keypoints, transform_points
-from eigendex_ros.robot import Kinematics
+from eigendex_ros.geometry import keypoints, quat_to_matrix
+from eigendex_ros.robot import Kinematics, Robot
 
 
 @dataclass
@@ -26,24 +26,29 @@ class Signals:
     grasp_box_m: np.ndarray  # Full sizes; zeros in cube tasks.
     kinematics: Kinematics
 
-    def __post_init__(self) -> None:
-        self._points_m: dict[tuple[int, Vector3], np.ndarray] = {}
-
-    def link_point_m(self, link: int, point_m: Vector3) -> np.ndarray:
-        """(batch, 1, 3): a point of a link in the robot frame, computed once a tick."""
-        if (found := self._points_m.get((link, point_m))) is None:
-            found = transform_points(self.link_poses[:, link], np.array([point_m]))
-            self._points_m[link, point_m] = found
-        return found
-
     @cached_property
     def link_poses(self) -> np.ndarray:
         """(batch, links, 7), indexed by `Robot.link_index`."""
         return self.kinematics.link_poses(self.q_rad)
 
     @cached_property
-    def object_keypoints_m(self) -> np.ndarray:
-        return keypoints(self.object_pose, self.grasp_box_m)
+    def link_frames(self) -> np.ndarray:
+        """(batch, links x 12): each link's [R | p]. Points on links are linear in it."""
+        poses = self.link_poses
+        frames = np.concatenate([quat_to_matrix(poses[..., 3:]), poses[..., :3, None]], -1)
+        return frames.reshape(len(poses), -1)
+
+    @cached_property
+    def keypoints_m(self) -> np.ndarray:
+        """(2, batch, 4, 3): the object's, then the goal's."""
+        return keypoints(np.array([self.object_pose, self.goal_pose]), self.grasp_box_m)
+
+
+def link_point_weights(robot: Robot, link: str, point_m: Vector3) -> np.ndarray:
+    """The (links x 12, 3) matrix that takes `link_frames` to a link's point in the robot frame."""
+    weights = np.zeros((len(robot.link_names), 3, 4, 3))
+    weights[robot.link_index(link), range(3), :, range(3)] = (*point_m, 1)
+    return weights.reshape(-1, 3)
 
 
 Term = Callable[[Signals], np.ndarray]

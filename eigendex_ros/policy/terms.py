@@ -6,23 +6,22 @@ their own under the `eigendex_ros.terms` entry-point group.
 
 from collections.abc import Callable
 from itertools import combinations_with_replacement
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from eigendex_ros.config import Vector3
 from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import (
     WXYZ_FROM_XYZW,
-    keypoints,
     largest_positive,
     quat_difference,
     quat_to_matrix,
     quat_to_rotvec,
-    transform_points,
 )
 from eigendex_ros.policy.contract import Contract, Palm
-from eigendex_ros.policy.signals import Signals, Term
+from eigendex_ros.policy.signals import Signals, Term, link_point_weights
 from eigendex_ros.robot import load_robot
 from eigendex_ros.samples import joint_order
 
@@ -85,8 +84,8 @@ def prior_coefficients(contract: Contract) -> Term:
 
 @_register
 def palm_position(contract: Contract) -> Term:
-    palm_m, origin_m = _palm_point(contract), np.array(contract.robot_origin_m)
-    return lambda s: palm_m(s) + origin_m
+    palm, origin_m = _palm_weights(contract), np.array([contract.robot_origin_m])
+    return lambda s: s.link_frames.dot(palm) + origin_m
 
 
 @_register
@@ -97,12 +96,14 @@ def palm_orientation(contract: Contract) -> Term:
 
 @_register
 def fingertips_from_palm(
-    contract: Contract, links: list[str], point_m: Vector3 = (0, 0, 0)
+    contract: Contract,
+    links: Annotated[list[str], Field(min_length=1)],
+    point_m: Vector3 = (0, 0, 0),
 ) -> Term:
     """A point of each link minus the palm's, in the robot's axes."""
-    indices = [load_robot(contract.robot).link_index(link) for link in links]
-    palm_m, point = _palm_point(contract), np.array([point_m])
-    return lambda s: transform_points(s.link_poses[:, indices], point)[:, :, 0] - palm_m(s)
+    robot, palm = load_robot(contract.robot), _palm_weights(contract)
+    weights = np.hstack([link_point_weights(robot, link, point_m) - palm for link in links])
+    return lambda s: s.link_frames.dot(weights)
 
 
 @_register
@@ -201,14 +202,14 @@ def cube_symmetry(contract: Contract) -> Term:
 
 @_register
 def keypoints_from_palm(contract: Contract) -> Term:
-    palm_m = _palm_point(contract)
-    return lambda s: s.object_keypoints_m - palm_m(s)
+    palm = _palm_weights(contract)
+    return lambda s: s.keypoints_m[0] - s.link_frames.dot(palm)[:, None]
 
 
 @_register
 def keypoints_from_goal(contract: Contract) -> Term:
     """The object's keypoints minus the goal's."""
-    return lambda s: s.object_keypoints_m - keypoints(s.goal_pose, s.grasp_box_m)
+    return lambda s: s.keypoints_m[0] - s.keypoints_m[1]
 
 
 @_register
@@ -222,10 +223,9 @@ def _palm(contract: Contract) -> Palm:
     return contract.palm
 
 
-def _palm_point(contract: Contract) -> Term:
+def _palm_weights(contract: Contract) -> np.ndarray:
     palm = _palm(contract)
-    link = load_robot(contract.robot).link_index(palm.link)
-    return lambda s: s.link_point_m(link, palm.point_m)
+    return link_point_weights(load_robot(contract.robot), palm.link, palm.point_m)
 
 
 def _signed(contract: Contract, quat: np.ndarray) -> np.ndarray:

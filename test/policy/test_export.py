@@ -166,7 +166,7 @@ def test_an_older_rsl_rl_checkpoint_keeps_its_normaliser(export):
 
 def test_a_large_network_runs_its_recurrent_product_ahead_with_the_same_result(export):
     policy = export({"model": rl_games_model(width=512)})  # Export compares it with torch.
-    assert policy.network.prepare()
+    assert policy.network.ahead
     assert policy.metadata.provenance["max_error"] <= 1e-5
 
 

@@ -68,7 +68,7 @@ def export_policy(
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
-    network = Network(converted.model.SerializeToString(), converted.ports)
+    network = Network(converted.model.SerializeToString(), converted.ports, converted.sizes[0])
     max_error, probes = _compare(network, converted)
     verified_steps = verify_rollout(rollout, contract, network) if rollout else 0
     metadata = Metadata(

@@ -1,7 +1,7 @@
 """An actor's weights, and the ONNX graph that runs them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -88,15 +88,25 @@ class _Builder:
         return name
 
 
+def _without_embedding(actor: Actor) -> Actor:
+    """The embedding is constant, so it joins the first bias, and each step reads fewer weights."""
+    weight, bias = actor.recurrent[0].from_input if actor.recurrent else actor.dense[0]
+    kept, folded = np.hsplit(weight, [actor.sizes[0]])
+    first = kept, bias + folded @ actor.embedding.astype(float)
+    actor = replace(actor, embedding=actor.embedding[:0])
+    if not actor.recurrent:
+        return replace(actor, dense=[first, *actor.dense[1:]])
+    layer = replace(actor.recurrent[0], from_input=first)
+    return replace(actor, recurrent=[layer, *actor.recurrent[1:]])
+
+
 def build_graph(actor: Actor) -> tuple[onnx.ModelProto, Ports]:
     """Gates are spelt out, not an LSTM node, so that the state's product can run between ticks."""
-    op, x, state = _Builder(), "observation", []
+    op, x, state, actor = _Builder(), "observation", [], _without_embedding(actor)
     if actor.mean is not None:
         x = op("Div", op("Sub", x, actor.mean), actor.divisor)
     if actor.clip:
         x = op("Clip", x, -actor.clip, actor.clip)
-    if len(actor.embedding):
-        x = op("Concat", x, actor.embedding[None], axis=1)
     for index, layer in enumerate(actor.recurrent):
         h, c = f"h{index}", f"c{index}"
         from_input = op("Gemm", x, *layer.from_input, transB=1)
