@@ -63,11 +63,17 @@ def check_version(version: object, newest: int) -> None:
         )
 
 
-def _beside_source(path: Path, info: ValidationInfo) -> Path:
+def beside_source(path: Path, info: ValidationInfo) -> Path:
+    """A path as written in the file that is being validated, made absolute."""
     return (Path(info.context or "") / path.expanduser()).absolute()
 
 
-UserPath = Annotated[Path, AfterValidator(_beside_source)]
+def may_read(info: ValidationInfo) -> bool:
+    """False inside a policy or a log: these stand alone, so nothing that they name is opened."""
+    return not isinstance(info.context, str)
+
+
+UserPath = Annotated[Path, AfterValidator(beside_source)]
 """A path that, when relative, resolves against the file that names it."""
 
 S = TypeVar("S", bound=BaseModel)

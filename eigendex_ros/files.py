@@ -15,6 +15,12 @@ def check_free(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path} already exists; choose another name, or pass --force")
 
 
+def check_empty(folder: Path) -> None:
+    """For a command that fills a folder."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists; expected a new or empty folder")
+
+
 def write_whole(path: Path, content: bytes, overwrite: bool = False) -> None:
     """The file appears complete or not at all. Missing folders are made."""
     check_free(path, overwrite)

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
 
-from eigendex_ros.config import Settings, UserPath, Vector3, read_bytes
+from eigendex_ros.config import Settings, UserPath, Vector3, may_read, read_bytes
 from eigendex_ros.errors import InputError, one_line, unknown
 
 Size3 = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
@@ -104,10 +104,9 @@ class Body(Settings):
     @classmethod
     def _fit_to_mesh(cls, boxes: tuple[Box, ...], info: ValidationInfo) -> tuple[Box, ...]:
         path = info.data.get("mesh")
-        # A log holds the boxes, and must stay readable on a machine without the mesh.
-        if path and (path.exists() or not boxes):
+        if path and may_read(info) and (path.exists() or not boxes):  # A log holds the boxes.
             mesh = load_mesh(path)
-            return boxes or _enclose(np.concatenate([mesh.sample(20_000), mesh.vertices_m]))
+            return boxes or enclose(np.concatenate([mesh.sample(20_000), mesh.vertices_m]))
         if not boxes:
             raise ValueError("expected at least one box, or a mesh")
         return boxes
@@ -119,15 +118,20 @@ class Body(Settings):
         return load_mesh(self.mesh) if self.mesh else Mesh.join([b.surface() for b in self.boxes])
 
 
-def load_mesh(path: Path) -> Mesh:
-    """An OBJ, STL or PLY file in metres. Raises InputError, also for other units."""
+def read_mesh(path: Path) -> Mesh:
+    """An OBJ, STL or PLY file, in its own unit. Raises InputError."""
     if (suffix := path.suffix.lower()) not in MESH_SUFFIXES:
         raise InputError(f"{path}: {unknown('mesh format', path.suffix, MESH_SUFFIXES)}")
     content = read_bytes(path, MAX_MESH_BYTES)
     try:
-        mesh = _parse_mesh(content, suffix)
+        return _parse_mesh(content, suffix)
     except Exception as error:  # trimesh's parsers raise whatever they run into.
         raise InputError(f"{path}: not a readable mesh: {one_line(error)}") from None
+
+
+def load_mesh(path: Path) -> Mesh:
+    """An object's mesh, in metres. Raises InputError, also for other units."""
+    mesh = read_mesh(path)
     size = float(np.ptp(mesh.vertices_m, axis=0).max())
     smallest_m, largest_m = MESH_SIZE_RANGE_M
     if not smallest_m <= size <= largest_m:
@@ -153,7 +157,7 @@ def _parse_mesh(content: bytes, suffix: str) -> Mesh:
     return Mesh(np.array(loaded.vertices, order="C"), faces, np.tile(_GREY, (len(faces), 1)))
 
 
-def _enclose(points_m: np.ndarray, max_boxes: int = 6) -> tuple[Box, ...]:
+def enclose(points_m: np.ndarray, max_boxes: int = 6) -> tuple[Box, ...]:
     """Boxes around the points: keeps making the cut that saves the most volume."""
 
     def size_m(points: np.ndarray) -> np.ndarray:

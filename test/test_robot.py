@@ -1,35 +1,15 @@
 """Our robot models against the vendors' files."""
 
-from xml.etree import ElementTree
-
 import mujoco
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
+from urdf_hand import read_joints, urdf_position_m
 
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.robot import load_robot
 
 FINGERS = ("index", "middle", "ring", "thumb")
-
-
-def urdf_position_m(joints, q_rad, link):
-    """A link's origin in the root's frame, by walking up the URDF's tree."""
-    point_m = np.zeros(3)
-    while (joint := joints.get(link)) is not None:
-        origin = joint.find("origin").attrib
-        xyz, rpy = (np.array(origin.get(k, "0 0 0").split(), float) for k in ("xyz", "rpy"))
-        if joint.get("type") != "fixed":
-            axis = np.array(joint.find("axis").get("xyz").split(), float)
-            point_m = Rotation.from_rotvec(axis * q_rad[joint.get("name")]).apply(point_m)
-        point_m = xyz + Rotation.from_euler("xyz", rpy).apply(point_m)
-        link = joint.find("parent").get("link")
-    return point_m
-
-
-def read_joints(path):
-    return {j.find("child").get("link"): j for j in ElementTree.parse(path).findall("joint")}
 
 
 def random_poses(name):

@@ -1,6 +1,8 @@
 """The steps that the docs give a new user, each through the command line alone."""
 
+import json
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -9,8 +11,15 @@ import onnx
 import trimesh
 import yaml
 from cli_runner import eigendex, eigendex_json
+from graph_runner import Run
 from policies import random_actor
+from rig_lab import patient_rig
+from typer.testing import CliRunner
+from urdf_hand import write_hand
 
+from eigendex_ros.cli.main import build_app
+from eigendex_ros.console.playback import Playback
+from eigendex_ros.console.source import Query
 from eigendex_ros.geometry import perturb_pose
 from eigendex_ros.perception.recording import FrameWriter
 from eigendex_ros.policy.contract import load_contract
@@ -18,6 +27,7 @@ from eigendex_ros.policy.export.graph import build_graph
 from eigendex_ros.samples import JointSample
 from eigendex_ros.sim.camera import SimCameras, default_cameras
 from eigendex_ros.trials.referee import waypoint_distance_m
+from eigendex_ros.trials.replay import replay_log
 from eigendex_ros.trials.task import load_task
 from eigendex_ros.trials.trajectory import load_trajectory
 
@@ -80,3 +90,49 @@ def test_a_mesh_and_a_recorded_demonstration_become_a_task(tmp_path):
     (tmp_path / "mallet.yaml").write_text(yaml.safe_dump(task))
     words = ("evaluate", "tool_task", "task:=mallet.yaml", "time_limit_s:=20")
     assert eigendex_json(*words, cwd=tmp_path)["mean"] == 1
+
+
+def change(path, **keys):
+    path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | keys, sort_keys=False))
+
+
+def in_process(*words):
+    """Saves each command its start-up."""
+    return CliRunner().invoke(build_app(), words, catch_exceptions=False).stdout
+
+
+def test_a_urdf_becomes_a_hand_that_is_trained_run_and_scored(postures_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    package, folder = write_hand(tmp_path).parents[1], tmp_path / "my-hand"
+    (tmp_path / "fingers.yaml").write_text(first_example("new-hand.md"))
+    lines = re.findall(r"^eigendex (.*)", (DOCS / "new-hand.md").read_text(), re.MULTILINE)
+    hand, fit, train, export, evaluate, run, score, report, rehearse = map(shlex.split, lines)
+
+    assert "6 driven joints and 2 mimic joints" in in_process(*hand)
+    assert json.loads(in_process(*fit, "--json"))["bone_error_rad"] < 0.4
+    shutil.rmtree(package)
+    change(folder / "training.yaml", stages=[{"samples": 64, "envs": 4}], mixed_precision=False)
+    in_process(*train)
+    actor = random_actor(load_contract(folder / "contract.yaml"))
+    onnx.save(build_graph(actor)[0], tmp_path / "mine.onnx")
+    assert json.loads(in_process(*export, "--json"))["max_error"] <= 1e-5
+
+    assert eigendex_json(*evaluate, "time_limit_s:=1")["trials"][0]["outcome"] == "time_limit"
+    patient = patient_rig("leap")
+    change(folder / "emulated-rig.yaml", limits=patient["limits"], input_age=patient["input_age"])
+    for words in (run, [*rehearse, "pose:=truth", "console:=false"]):
+        with Run(words[1], "trials", *words[2:], "time_limit_s:=1") as graph:
+            assert graph.finish() == 0, graph.output
+    assert "Emulated devices at exit: all safe" in graph.output
+
+    for path in (folder, tmp_path / "my-run"):  # As on another machine.
+        shutil.rmtree(path)
+    assert json.loads(in_process(*score, "--json"))["trials"][0]["outcome"] == "time_limit"
+    in_process(*report)
+    assert "my_hand@" in (tmp_path / "report.html").read_text()
+    logs = list(tmp_path.glob("*/*.mcap"))
+    assert len(logs) == 3
+    for log in logs:
+        assert replay_log(log).max_target_error_rad <= 1e-5
+        view = Playback(log)
+        assert len(view.scene()["robot"]) >= 9 and len(view.state(Query()).links) == 15

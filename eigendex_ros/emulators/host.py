@@ -28,6 +28,7 @@ from eigendex_ros.sim.world import World
 
 # Each divides its devices' cycle, and is about the robot model's own.
 _STEP_S = {"iiwa14-sharpa": 0.005, "allegro": 0.003, "leap": 0.002}
+_OWN_HAND_STEP_S = 0.0025
 _MAX_CATCH_UP_S = 0.05  # Time beyond this is dropped, as if the world had paused.
 _IDLE_S = 0.02
 _HOLDING_S = 0.05  # A target that has not changed for this long is being held.
@@ -59,7 +60,7 @@ class EmulatorHost:
         if rig.robot != contract.robot:
             raise InputError(f"the rig has {rig.robot}, but the policy is for {contract.robot}")
         self.world = World(contract, body, furniture)
-        self.step_s = self.world.model.opt.timestep = _STEP_S[rig.robot]
+        self.step_s = self.world.model.opt.timestep = _STEP_S.get(rig.robot, _OWN_HAND_STEP_S)
         self.world.reset(contract.start_rad, object_pose)
         self.devices: dict[str, Any] = {}
         self.lock = threading.RLock()

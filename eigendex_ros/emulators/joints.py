@@ -15,9 +15,10 @@ class Joints:
         self, world: World, robot: str, names: tuple[str, ...], control: np.ndarray
     ) -> None:
         self.names, self._model, self._data, self._control = names, world.model, world.data, control
-        self._in_model = joint_order(load_robot(robot).joint_names, names)
+        self._servos = joint_order(load_robot(robot).joint_names, names)
+        self._in_model = self._model.actuator_trnid[self._servos, 0].astype(int)
         self._in_control = joint_order(world.joint_names, names)
-        self.trained_kp = self._model.actuator_gainprm[self._in_model, 0]
+        self.trained_kp = self._model.actuator_gainprm[self._servos, 0]
         self.trained_cap_nm = self._model.jnt_actfrcrange[self._in_model, 1]
 
     @property
@@ -37,13 +38,13 @@ class Joints:
         self._control[self._in_control] = values
 
     def use_servo(self, kp: np.ndarray, cap_nm: np.ndarray) -> None:
-        self._model.actuator_gainprm[self._in_model, 0] = kp
-        self._model.actuator_biasprm[self._in_model, 1] = -kp
+        self._model.actuator_gainprm[self._servos, 0] = kp
+        self._model.actuator_biasprm[self._servos, 1] = -kp
         self._model.jnt_actfrcrange[self._in_model] = np.outer(cap_nm, (-1, 1))
 
     def use_torque(self) -> None:
-        self._model.actuator_gainprm[self._in_model, 0] = 1
-        self._model.actuator_biasprm[self._in_model, 1] = 0
+        self._model.actuator_gainprm[self._servos, 0] = 1
+        self._model.actuator_biasprm[self._servos, 1] = 0
         self.drive(0)
 
     def displace(self, q_rad: np.ndarray) -> None:

@@ -72,10 +72,10 @@ class Limits:
 
         kp = whole.model.actuator_gainprm[order, 0]
         # An error this large already saturates the servo, so more adds travel but no grip.
-        saturation_rad = whole.model.jnt_actfrcrange[order, 1] / kp
+        saturation_rad = whole.model.jnt_actfrcrange[whole.joint_ids[order], 1] / kp
         self.grip_rad = np.where(self.is_arm, np.inf, np.maximum(saturation_rad, _MIN_GRIP_RAD))
         self.squeeze_rad = np.where(self.is_arm, np.inf, (settings.hand_torque_nm or np.inf) / kp)
-        self.speed_rad_s = np.full(len(order), settings.hand_speed_rad_s)
+        self.speed_rad_s = np.minimum(whole.rated_speed_rad_s[order], settings.hand_speed_rad_s)
         self.external_torque_nm = np.full(len(order), np.inf)
         if arm:
             torque_nm = settings.arm_torque_nm or arm.external_torque_nm

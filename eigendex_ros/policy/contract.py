@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_v
 from eigendex_ros.config import Settings, Vector3, find, read_document, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.prior import ActionPrior
-from eigendex_ros.robot import RobotName, load_robot
+from eigendex_ros.robot import OwnHand, RobotName, load_robot
 
 Formulation = Literal["joint_space", "eigendexplore", "eigen_space", "eigen_residual"]
 Activation = Literal["elu", "relu", "tanh", "selu", "swish"]
@@ -162,16 +162,32 @@ def load_contract(name_or_path: str | Path) -> Contract:
 
 def preset_for(robot: str) -> Contract:
     """The robot's usual contract, for its servo gains and start pose when no policy is at hand."""
-    return load_contract(_USUAL_PRESETS[robot])
+    if not isinstance(robot, OwnHand):
+        return load_contract(_USUAL_PRESETS[robot])
+    return Contract(
+        name=robot.file.name,
+        task="cube",
+        robot=robot,
+        rate_hz=15,
+        joints={
+            name: Joint(
+                lower_rad=joint.lower_rad, upper_rad=joint.upper_rad, default_rad=joint.cupped_rad
+            )
+            for name, joint in robot.file.joints.items()
+        },
+        observation=ObservationSpec(terms=(TermSpec(term="joint_position"),)),
+        action=ActionSpec(groups={"hand": ActionGroup(joints=("*",), mode="absolute")}),
+    )
 
 
 def _read_extended(path: Path, depth: int) -> Any:
     document = read_document(path)
     if not isinstance(document, dict):
         return document
-    document = {str(key).lower(): value for key, value in document.items()}
-    prior = document["action"].get("prior") if isinstance(document.get("action"), dict) else None
-    if isinstance(prior, dict) and "folder" in prior:  # Beside the file that names it.
+    # Paths are beside the file that names them, and not beside one that extends it.
+    if isinstance(robot := _lower_keys(document).get("robot"), str) and Path(robot).suffix:
+        document["robot"] = path.absolute().parent / Path(robot).expanduser()
+    if "folder" in (prior := _lower_keys(_lower_keys(document.get("action")).get("prior"))):
         prior["folder"] = path.parent / Path(str(prior["folder"])).expanduser()
     if "extends" not in document:
         return document
@@ -179,6 +195,17 @@ def _read_extended(path: Path, depth: int) -> Any:
         raise InputError(f"{path}: `extends` goes more than {_MAX_EXTENDS} files deep")
     parent = find("contracts", str(document.pop("extends")), base=path.parent)
     return _merge(_read_extended(parent, depth - 1), document)
+
+
+def _lower_keys(mapping: Any) -> dict[str, Any]:
+    """Changes a mapping in place, and returns it. Anything else gives an empty one."""
+    if not isinstance(mapping, dict):
+        return {}
+    lowered = {str(key).strip().lower(): value for key, value in mapping.items()}
+    if len(lowered) == len(mapping):  # Or else validation names the key that is given twice.
+        mapping.clear()
+        mapping.update(lowered)
+    return mapping
 
 
 def _merge(base: Any, change: Any) -> Any:

@@ -22,7 +22,8 @@ class ActionPrior(Settings):
     @model_validator(mode="wrap")
     @classmethod
     def _from_folder(cls, data: Any, handler: Any) -> Any:
-        if isinstance(data, dict) and "folder" in data:
+        # Never text, so a policy's JSON cannot name a folder. `load_contract` makes the Path.
+        if isinstance(data, dict) and isinstance(data.get("folder"), Path):
             source = _Source.model_validate(data)
             prior = read_prior(source.folder, source.layout)
             k = source.k or prior.rank()

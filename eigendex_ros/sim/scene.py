@@ -18,10 +18,11 @@ _FURNITURE_FRICTION = 0.5
 def build_model(contract: Contract, body: Body, furniture: Sequence[Box]) -> mujoco.MjModel:
     """The robot has the contract's servo gains, and a step that divides its control period.
 
-    `qpos` holds the robot's joints in `Robot.joint_names` order, then the object's x y z and
-    wxyz quaternion. `ctrl` holds the joint targets in the same order.
+    `qpos` holds the robot's joints, at `Robot.joint_ids`, and ends with the object's x y z and
+    wxyz quaternion. `ctrl` holds the joint targets in `Robot.joint_names` order.
     """
-    spec = mujoco.MjSpec.from_string(load_robot(contract.robot).mjcf)
+    robot = load_robot(contract.robot)
+    spec = mujoco.MjSpec.from_string(robot.mjcf)
     period_s = 1 / contract.rate_hz
     spec.option.timestep = period_s / math.ceil(period_s / spec.option.timestep - 1e-6)
 
@@ -37,11 +38,11 @@ def build_model(contract: Contract, body: Body, furniture: Sequence[Box]) -> muj
 
     model = spec.compile()
     for name, joint in contract.joints.items():
-        index = model.joint(name).id
+        index = robot.joint_names.index(name)
         if joint.kp is not None:
             model.actuator_gainprm[index, 0], model.actuator_biasprm[index, 1] = joint.kp, -joint.kp
         if joint.kd is not None:
-            model.dof_damping[index] = joint.kd
+            model.joint(name).damping[0] = joint.kd
     return model
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from eigendex_ros.errors import Fault
 from eigendex_ros.geometry import WXYZ_FROM_XYZW, XYZW_FROM_WXYZ
 from eigendex_ros.policy.contract import Contract
-from eigendex_ros.robot import load_robot
+from eigendex_ros.robot import all_angles, load_robot
 from eigendex_ros.samples import joint_order
 from eigendex_ros.shapes import Body, Box
 from eigendex_ros.sim.scene import build_model
@@ -23,7 +23,8 @@ class World:
         self.model = build_model(contract, body, furniture)
         self.data = mujoco.MjData(self.model)
         self.joint_names = contract.joint_names
-        self._joints = joint_order(load_robot(contract.robot).joint_names, self.joint_names)
+        self._servos = joint_order(load_robot(contract.robot).joint_names, self.joint_names)
+        self.joint_ids = self.model.actuator_trnid[self._servos, 0].astype(int)
         self._period_s = 1 / contract.rate_hz
         # MuJoCo would print its warnings, and write them to a file in the working folder.
         mujoco.set_mju_user_warning(lambda _: None)
@@ -31,13 +32,14 @@ class World:
     def reset(self, q_rad: np.ndarray, object_pose: np.ndarray) -> None:
         """Holds the robot at `q_rad`, and lets the object fall from `object_pose` and settle."""
         mujoco.mj_resetData(self.model, self.data)
-        self.data.qpos[self._joints] = q_rad
+        self.data.ctrl[self._servos] = q_rad
+        self.data.qpos[:-7] = all_angles(self.model, self.data.ctrl)
         self.data.qpos[-7:] = [*object_pose[:3], *object_pose[3:][WXYZ_FROM_XYZW]]
         self.step(q_rad, SETTLE_S)
 
     def step(self, q_target_rad: np.ndarray, duration_s: float | None = None) -> None:
         """Servos towards the targets, by default for one control period."""
-        self.data.ctrl[self._joints] = q_target_rad
+        self.data.ctrl[self._servos] = q_target_rad
         steps = round((duration_s or self._period_s) / self.model.opt.timestep)
         mujoco.mj_step(self.model, self.data, steps)
         if self.data.warning[mujoco.mjtWarning.mjWARN_BADQACC].number:
@@ -45,15 +47,15 @@ class World:
 
     @property
     def q_rad(self) -> np.ndarray:
-        return self.data.qpos[self._joints]
+        return self.data.qpos[self.joint_ids]
 
     @property
     def qd_rad_s(self) -> np.ndarray:
-        return self.data.qvel[self._joints]
+        return self.data.qvel[self.joint_ids]
 
     @property
     def external_torque_nm(self) -> np.ndarray:
-        return self.data.qfrc_constraint[self._joints]
+        return self.data.qfrc_constraint[self.joint_ids]
 
     @property
     def object_pose(self) -> np.ndarray:

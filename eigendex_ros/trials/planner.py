@@ -11,6 +11,7 @@ from eigendex_ros.hardware.checks import check_rig
 from eigendex_ros.hardware.device import Check
 from eigendex_ros.hardware.rig import Rig
 from eigendex_ros.policy.policy_file import Policy, load_policy
+from eigendex_ros.robot import OwnHand
 from eigendex_ros.trials.arguments import Arguments, parse_arguments
 from eigendex_ros.trials.plan import Plan, PlannedPolicy, Slot
 from eigendex_ros.trials.policy_steps import controller_for
@@ -101,6 +102,8 @@ def check_fit(policy: Policy, task: Task) -> None:
     contract = policy.contract
     if (contract.task, contract.robot) != (task.kind, task.robot):
         hint = f"; pass hand:={contract.robot}" if contract.task == task.kind == "cube" else ""
+        if isinstance(contract.robot, OwnHand):
+            hint = "; pass task:=FILE with the hand file that the policy was made with"
         raise InputError(
             f"{policy.path} is a {contract.task} policy for {contract.robot}, but {task.name} is a "
             f"{task.kind} task on {task.robot}{hint}"

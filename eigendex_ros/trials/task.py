@@ -6,10 +6,19 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationInfo, field_validator
 
-from eigendex_ros.config import Settings, Vector3, find, read_document, validate
+from eigendex_ros.config import (
+    Settings,
+    Vector3,
+    beside_source,
+    find,
+    may_read,
+    read_document,
+    validate,
+)
+from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import perturb_pose, transform_points
 from eigendex_ros.hardware.setups import PAPER_TABLE
-from eigendex_ros.robot import RobotName
+from eigendex_ros.robot import OwnHand, RobotName
 from eigendex_ros.shapes import Body, Box, Size3
 from eigendex_ros.trials.trajectory import Trajectory, load_trajectory
 
@@ -46,8 +55,8 @@ class ToolTask(Settings):
     @field_validator("trajectory", mode="before")
     @classmethod
     def _read_trajectory(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, str):
-            return load_trajectory(Path(info.context or "") / Path(value).expanduser())
+        if isinstance(value, str) and may_read(info):
+            return load_trajectory(beside_source(Path(value), info))
         return value
 
     @property
@@ -121,6 +130,8 @@ Task = ToolTask | CubeTask
 
 def task_for(robot: str) -> str:
     """The name of the robot's default task."""
+    if isinstance(robot, OwnHand):
+        raise InputError(f"{robot} has no default task; name its task file")
     return "hammering" if robot == "iiwa14-sharpa" else f"cube-{robot}"
 
 

@@ -13,7 +13,7 @@ ROBOT_IN_FILE_FRAME_M = (0.0, 0.8, 0.0)  # The files' axes are the robot's; thei
 MAX_WAYPOINTS = 20_000
 
 
-def _check_pose(pose: tuple[float, ...]) -> tuple[float, ...]:
+def check_pose(pose: tuple[float, ...]) -> tuple[float, ...]:
     if len(pose) != 7:
         raise ValueError(f"expected x y z qx qy qz qw, got {len(pose)} numbers")
     if not 0.99 < (length := float(np.linalg.norm(pose[3:]))) < 1.01:
@@ -21,7 +21,7 @@ def _check_pose(pose: tuple[float, ...]) -> tuple[float, ...]:
     return pose
 
 
-Pose = Annotated[tuple[float, ...], AfterValidator(_check_pose)]
+Pose = Annotated[tuple[float, ...], AfterValidator(check_pose)]
 
 
 class Trajectory(Settings):

@@ -11,7 +11,7 @@ from eigendex_ros.learning.envs.settings import EnvSettings, ramp_value
 from eigendex_ros.learning.envs.tracker import Tracker
 from eigendex_ros.policy.contract import Contract
 from eigendex_ros.policy.pipeline import Pipeline
-from eigendex_ros.robot import Kinematics, load_robot
+from eigendex_ros.robot import Kinematics, all_angles, load_robot
 from eigendex_ros.samples import joint_order
 from eigendex_ros.trials.task import CubeTask, ToolTask
 
@@ -54,7 +54,7 @@ class Env(ABC, Generic[T]):
         self._steps = np.arange(round(1 / (contract.rate_hz * self._step_s)))
         robot = load_robot(contract.robot)
         self.kinematics = Kinematics(robot, contract.joint_names)
-        self._from_model = joint_order(robot.joint_names, contract.joint_names)
+        self._from_model = robot.joint_ids[joint_order(robot.joint_names, contract.joint_names)]
         self._to_model = joint_order(contract.joint_names, robot.joint_names)
 
         box_m = task.tool.grasp_box_m if isinstance(task, ToolTask) else 0.0
@@ -64,7 +64,7 @@ class Env(ABC, Generic[T]):
         )
         self._tracker = Tracker(settings.disturbances, batch, self._step_s, rng)
         self._target_delay_s = np.zeros(batch)
-        self.state = self.worlds.at_rest(contract.start_rad, np.zeros((batch, 7)))
+        self.state = self.worlds.at_rest(np.zeros(1), np.zeros((batch, 7)))
         self.goal_pose = np.zeros((batch, 7))
         self.goal_age_s = np.zeros(batch)
         self._totals: dict[str, float] = defaultdict(float)
@@ -156,7 +156,8 @@ class Env(ABC, Generic[T]):
         q_rad = contract.start_rad + self.rng.uniform(-0.1, 0.1, (len(rows), len(contract.joints)))
         q_rad = q_rad.clip(rule.lower_target_rad, rule.upper_target_rad)
         pose = self._start_poses(len(rows))
-        self.state[rows] = self.worlds.at_rest(q_rad[:, self._to_model], pose)
+        angles_rad = all_angles(self.worlds.model, q_rad[:, self._to_model])
+        self.state[rows] = self.worlds.at_rest(angles_rad, pose)
         self.pipeline.reset(q_rad, rows)
         self.truth.reset(q_rad, rows)
         self._tracker.reset(rows, pose)

@@ -6,11 +6,10 @@ import numpy as np
 from eigendex_ros.geometry import WXYZ_FROM_XYZW, quat_from_matrix
 from eigendex_ros.learning.optimizer.pregrasp import Pregrasp
 from eigendex_ros.learning.optimizer.settings import STEP_S, GraspTask
-from eigendex_ros.learning.prior.hand import Hand
+from eigendex_ros.learning.prior.hand import FINGER_RADIUS_M, Hand
 
 WRIST_AXES = 6  # x y z, then turns about x, y and z, all at the box's centre.
 _OBJECT_BIT, _TABLE_BIT = 1, 2
-_FINGER_RADIUS_M = 0.009
 _GRIP_DEPTH_M = 0.03  # From the box's top down to the fingertips.
 _GEOM, _JOINT = mujoco.mjtGeom, mujoco.mjtJoint
 
@@ -63,29 +62,16 @@ def build_scene(
     shapes = [source.geom(g) for g in range(source.ngeom) if source.geom_bodyid[g] in bodies]
     for g in shapes:
         bodies[g.bodyid[0]].add_geom(type=int(g.type[0]), size=g.size, pos=g.pos, quat=g.quat)
-    if not shapes:
-        _add_capsules(hand, data, bodies)
+    for b, ends_m in () if shapes else hand.capsules(pregrasp.q_rad):
+        bodies[b].add_geom(
+            type=_GEOM.mjGEOM_CAPSULE, fromto=ends_m.ravel(), size=[FINGER_RADIUS_M, 0, 0]
+        )
 
     box = spec.worldbody.add_body(pos=center_m)
     box.add_freejoint()
     half_m = np.divide(task.size_m, 2)
     box.add_geom(type=_GEOM.mjGEOM_BOX, size=half_m, mass=task.mass_kg, contype=_OBJECT_BIT)
     return spec.compile(), source.jnt_qposadr[joints].tolist()
-
-
-def _add_capsules(hand: Hand, data: mujoco.MjData, bodies: dict[int, mujoco.MjsBody]) -> None:
-    def add(body: int, *ends_m: np.ndarray) -> None:
-        local_m = (np.array(ends_m) - data.xpos[body]) @ data.xmat[body].reshape(3, 3)
-        bodies[body].add_geom(
-            type=_GEOM.mjGEOM_CAPSULE, fromto=local_m.ravel(), size=[_FINGER_RADIUS_M, 0, 0]
-        )
-
-    for finger in hand.fingers:
-        at_m = [data.xpos[p.body] + data.xmat[p.body].reshape(3, 3) @ p.offset_m for p in finger]
-        at_m[-1] -= _FINGER_RADIUS_M * (last := at_m[-1] - at_m[-2]) / np.linalg.norm(last)
-        add(hand.palm, data.xpos[hand.palm], at_m[0])
-        for point, start_m, end_m in zip(finger, at_m, at_m[1:], strict=False):
-            add(point.body, start_m, end_m)
 
 
 def _servo(

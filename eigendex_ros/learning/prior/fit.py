@@ -1,6 +1,5 @@
 """Fits a prior: mirror, retarget, PCA."""
 
-import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -8,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from eigendex_ros.errors import InputError
+from eigendex_ros.files import check_empty
 from eigendex_ros.learning.prior.hand import Hand
 from eigendex_ros.learning.prior.postures import load_postures
 from eigendex_ros.learning.prior.retarget import retarget
 from eigendex_ros.policy.prior_file import BOUND_QUANTILES, Prior, PriorOrigin, write_prior
+from eigendex_ros.text import slug
 
 MAX_BONE_ERROR_RAD = 0.8  # Hands with six joints reach about half of this.
 
@@ -52,8 +53,7 @@ def fit_prior(
         raise InputError(f"k must be from 1 to {joints} for {hand.name}, got {k}")
     if not 0 < variance_share <= 1:
         raise InputError(f"the variance share must be above 0 and at most 1, got {variance_share}")
-    if out_dir.exists() and (not out_dir.is_dir() or any(out_dir.iterdir())):
-        raise InputError(f"{out_dir} exists; expected a new or empty folder")
+    check_empty(out_dir)
     postures = load_postures(postures_path, side)
     if (count := len(postures.keypoints)) <= joints:
         raise InputError(f"{postures_path}: {count} usable postures, expected more than {joints}")
@@ -69,7 +69,7 @@ def fit_prior(
         raise InputError(f"{postures_path}: all postures are alike, expected a moving hand")
     k = k or prior.rank(variance_share)
     origin = PriorOrigin(
-        hand=re.sub("[^a-z0-9]+", "_", hand.name.lower()).strip("_") or "hand",
+        hand=slug(hand.name),
         limits_rad=hand.limits_rad,
         dataset=postures_path.stem,
         sequences=len(np.unique(postures.sequence)),

@@ -1,6 +1,6 @@
 """A robot hand, with the points on it that stand for a human hand's keypoints."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import pairwise
@@ -13,9 +13,10 @@ from pydantic import Field, model_validator
 
 from eigendex_ros.config import Settings, UserPath, Vector3, find, load, shipped_names
 from eigendex_ros.errors import InputError, unknown
-from eigendex_ros.learning.prior.urdf import Mimic, read_urdf
+from eigendex_ros.learning.prior.urdf import Mimic, Urdf, read_urdf
 from eigendex_ros.robot import load_robot
 
+FINGER_RADIUS_M = 0.009
 Chain = tuple[str | None, str | None, str | None, str]
 """Links or sites, knuckle to tip, by name or pattern. None: the robot lacks that joint."""
 
@@ -56,8 +57,8 @@ class Hand:
     """Joint vectors hold the independent joints only, in the order of `joint_names`."""
 
     name: str
-    spec: mujoco.MjSpec  # May include an arm.
-    model: mujoco.MjModel
+    urdf: Urdf | None  # None for a shipped robot.
+    model: mujoco.MjModel  # May include an arm.
     palm: int  # The body that carries every finger.
     fingers: tuple[tuple[Point, ...], ...]  # Thumb first, then index.
     joint_names: tuple[str, ...]
@@ -84,6 +85,18 @@ class Hand:
             for finger in self.fingers
         ]
 
+    def capsules(self, q_rad: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """For a model with no shapes: bodies, and both ends (2, 3) of a bone in each one's frame.
+
+        Capsules of FINGER_RADIUS_M on them reach the fingertips. A fan of them is the palm.
+        """
+        data = self.posed(q_rad)
+        for finger, at_m in zip(self.fingers, self.finger_points_m(q_rad), strict=True):
+            at_m[-1] -= FINGER_RADIUS_M * (last := at_m[-1] - at_m[-2]) / np.linalg.norm(last)
+            bodies = [self.palm, *(point.body for point in finger[:-1])]
+            for body, ends_m in zip(bodies, pairwise([data.xpos[self.palm], *at_m]), strict=True):
+                yield body, (np.array(ends_m) - data.xpos[body]) @ data.xmat[body].reshape(3, 3)
+
     def palm_axes(self) -> np.ndarray:
         """Rows: out of the palm, towards the index finger, along the fingers.
 
@@ -103,7 +116,7 @@ class Hand:
 
 def joints_between(model: mujoco.MjModel, palm: int, body: int) -> list[int]:
     """The joints that move `body` against `palm`, from the palm outwards."""
-    chain = _ancestors(model, body)
+    chain = ancestors(model, body)
     return [j for j in range(model.njnt) if model.jnt_bodyid[j] in chain[: chain.index(palm)]]
 
 
@@ -112,29 +125,29 @@ def load_hand(hand: str | Path, finger_map: str | Path | None = None) -> Hand:
 
     A URDF without `finger_map` gets the shipped map whose links it has.
     """
-    if Path(hand).suffix.lower() != ".urdf":
+    if Path(hand).suffix.lower() not in (".urdf", ".xacro"):
         path = find("hands", hand)
         if finger_map is not None:
             raise InputError(f"a finger map goes with a .urdf file, but the hand is {hand}")
         settings = load(FingerMap, path)
         if settings.urdf:
-            return _build(path.stem, *read_urdf(settings.urdf), settings)
+            return _build(path.stem, read_urdf(settings.urdf), settings)
         if not settings.robot:
             raise InputError(f"no model of {hand} is shipped; give its URDF file as the hand")
-        spec = mujoco.MjSpec.from_string(load_robot(settings.robot).mjcf)
-        return _build(path.stem, spec, {}, settings)
+        return _build(path.stem, None, settings)
 
-    spec, mimics = read_urdf(Path(hand))
-    links = [body.name for body in spec.bodies]
+    urdf = read_urdf(Path(hand))
+    links = [body.name for body in urdf.spec.bodies]
     for name in [finger_map] if finger_map else shipped_names("hands"):
         settings = load(FingerMap, find("hands", name))
         if finger_map or any(fnmatchcase(link, settings.fingers.thumb[-1]) for link in links):
-            return _build(Path(hand).stem, spec, mimics, settings)
+            return _build(Path(hand).stem, urdf, settings)
     raise InputError(f"{hand}: no shipped finger map fits its links; write one (docs/priors.md)")
 
 
-def _build(name: str, spec: mujoco.MjSpec, mimics: dict[str, Mimic], settings: FingerMap) -> Hand:
-    model = spec.compile()
+def _build(name: str, urdf: Urdf | None, settings: FingerMap) -> Hand:
+    model = urdf.spec.compile() if urdf else load_robot(str(settings.robot).strip().lower()).model
+    mimics = urdf.mimics if urdf else {}
     places = _places(model, settings.offsets_m)
     fingers = tuple(
         tuple(
@@ -145,7 +158,7 @@ def _build(name: str, spec: mujoco.MjSpec, mimics: dict[str, Mimic], settings: F
         for i, (_, chain) in enumerate(settings.fingers)
         if chain
     )
-    palm = max(set.intersection(*(set(_ancestors(model, f[0].body)) for f in fingers)))
+    palm = max(set.intersection(*(set(ancestors(model, f[0].body)) for f in fingers)))
     moving = sorted({j for f in fingers for j in joints_between(model, palm, f[-1].body)})
     joints = {model.joint(j).name: j for j in moving}
     free = [joint for joint in joints if joint not in mimics]
@@ -166,7 +179,7 @@ def _build(name: str, spec: mujoco.MjSpec, mimics: dict[str, Mimic], settings: F
         coupling[free.index(leader), model.jnt_qposadr[j]] = multiplier
         offset_rad[model.jnt_qposadr[j]] = offset
     limits_rad = model.jnt_range[[joints[joint] for joint in free]]
-    return Hand(name, spec, model, palm, fingers, tuple(free), limits_rad, coupling, offset_rad)
+    return Hand(name, urdf, model, palm, fingers, tuple(free), limits_rad, coupling, offset_rad)
 
 
 def _places(
@@ -191,5 +204,5 @@ def _match(hand: str, pattern: str, places: Collection[str]) -> str:
     return found[0]
 
 
-def _ancestors(model: mujoco.MjModel, body: int) -> list[int]:
-    return [body, *_ancestors(model, int(model.body_parentid[body]))] if body else [0]
+def ancestors(model: mujoco.MjModel, body: int) -> list[int]:
+    return [body, *ancestors(model, int(model.body_parentid[body]))] if body else [0]

@@ -1,5 +1,6 @@
-"""The kinematics of a URDF file, as a MuJoCo spec."""
+"""A URDF file: its kinematics as a MuJoCo spec, and what MuJoCo leaves out."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -10,6 +11,7 @@ from eigendex_ros.config import read_bytes
 from eigendex_ros.errors import InputError, one_line
 
 MAX_URDF_BYTES = 16 << 20
+MAX_URDF_LINKS = 400  # A humanoid with two hands has about 150.
 
 
 class Mimic(NamedTuple):
@@ -18,28 +20,45 @@ class Mimic(NamedTuple):
     offset_rad: float
 
 
-def read_urdf(path: Path) -> tuple[mujoco.MjSpec, dict[str, Mimic]]:
-    """The links and joints, and the mimic joints by name. Shapes are dropped: no mesh is needed."""
+@dataclass(frozen=True, eq=False)
+class Urdf:
+    path: Path
+    spec: mujoco.MjSpec  # Links and joints alone, so that no mesh is needed.
+    mimics: dict[str, Mimic]  # By joint.
+    speeds_rad_s: dict[str, float]  # By joint; 0 where the file states none.
+    shapes: dict[str, list[ElementTree.Element]]  # By link: its collisions, or else its visuals.
+
+
+def read_urdf(path: Path) -> Urdf:
+    """Raises InputError."""
+    content = read_bytes(path, MAX_URDF_BYTES)
     try:
-        robot = ElementTree.fromstring(read_bytes(path, MAX_URDF_BYTES))
+        robot = ElementTree.fromstring(content)
         if robot.tag != "robot":
             raise ValueError(f"the top element is <{robot.tag}>")
-        mimics = {}
-        for joint in robot.findall("joint"):
+        if any(child.tag.endswith(("}include", "}macro", "}property")) for child in robot):
+            raise ValueError("this is xacro; expand it with `xacro FILE > hand.urdf`")
+        links, joints = robot.findall("link"), robot.findall("joint")
+        if (count := max(len(links), len(joints))) > MAX_URDF_LINKS:
+            raise ValueError(f"{count:,} links are over the limit of {MAX_URDF_LINKS}")
+        mimics, speeds_rad_s, shapes = {}, {}, {}
+        for joint in joints:
+            name = joint.get("name", "")
             if (mimic := joint.find("mimic")) is not None:
                 numbers = float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0))
-                mimics[joint.get("name", "")] = Mimic(mimic.get("joint", ""), *numbers)
+                mimics[name] = Mimic(mimic.get("joint", ""), *numbers)
                 joint.remove(mimic)
-        for link in robot.findall("link"):
+            if (limit := joint.find("limit")) is not None:
+                speeds_rad_s[name] = float(limit.get("velocity", 0))
+        for link in links:
+            shapes[link.get("name", "")] = link.findall("collision") or link.findall("visual")
             link[:] = link.findall("inertial")
-        robot[:] = robot.findall("link") + robot.findall("joint")
+        robot[:] = links + joints
         spec = mujoco.MjSpec.from_string(ElementTree.tostring(robot, encoding="unicode"))
         spec.compiler.fusestatic = False  # Fingertips are usually fixed links.
         spec.compiler.balanceinertia = True
         spec.compiler.boundmass, spec.compiler.boundinertia = 1e-4, 1e-9
         spec.compile()
-    except InputError:
-        raise
-    except (ElementTree.ParseError, ValueError) as error:
+    except (ElementTree.ParseError, ValueError, LookupError, RecursionError) as error:
         raise InputError(f"{path}: expected a URDF file; {one_line(error)}") from None
-    return spec, mimics
+    return Urdf(path, spec, mimics, speeds_rad_s, shapes)

@@ -14,7 +14,9 @@ def joints_above(robot: Robot, link: str) -> tuple[str, ...]:
     model, chain = robot.model, [robot.link_index(link)]
     while chain[-1]:
         chain.append(model.body_parentid[chain[-1]])
-    return tuple(np.array(robot.joint_names)[np.isin(model.jnt_bodyid, chain)].tolist())
+    moves = np.isin(model.jnt_bodyid, chain)
+    moves[model.eq_obj2id[moves[model.eq_obj1id]]] = True  # The leaders of mimic joints.
+    return tuple(np.array(robot.joint_names)[moves[robot.joint_ids]].tolist())
 
 
 def known_link_poses(robot: Robot, q_rad: Mapping[str, float]) -> dict[int, np.ndarray]:

@@ -14,7 +14,7 @@ from eigendex_ros.perception.calibration.result import Result, left_out
 from eigendex_ros.perception.calibration.sample_set import SampleSet, Shot, find_shots
 from eigendex_ros.perception.calibration.targets import check_oriented
 from eigendex_ros.perception.calibration.transforms import average, gap, mm_deg, rms
-from eigendex_ros.robot import load_robot
+from eigendex_ros.robot import find_robot, load_robot
 
 MAX_MOVEMENT = (0.003, np.radians(2))
 MAX_TILT_RAD = np.radians(3)
@@ -51,7 +51,7 @@ def calibrate_palm(
     """A fixed camera's pose from a target on a link that no joint moves; None: the robot frame."""
     if samples.robot is None:
         raise InputError("the samples do not say which hand this is; give --robot")
-    robot = load_robot(samples.robot.strip().lower())
+    robot = load_robot(find_robot(samples.robot))
     T_base_target = link_pose(robot, link or robot.link_names[0], {}) @ T_link_target
     check_oriented(samples.pattern)
     shots, sightings = _sightings(samples)
@@ -102,7 +102,7 @@ def measure_table(samples: SampleSet, mount: Extrinsics, thickness_m: float) -> 
     shots, sightings = _sightings(samples)
     T_base_target = mount.T_mount_camera @ np.array([seen.T_camera_target for seen in sightings])
     if mount.link:
-        robot = mount.robot or samples.robot
+        robot = samples.robot or mount.robot
         riding = samples.model_copy(update={"link": mount.link, "robot": robot})
         T_base_target = flange_poses(riding)[[shot.index for shot in shots]] @ T_base_target
     up = T_base_target[:, :3, 2].mean(axis=0)

@@ -22,6 +22,7 @@ from eigendex_ros.perception.calibration.targets import (
 )
 from eigendex_ros.perception.calibration.transforms import Transform
 from eigendex_ros.perception.camera import Intrinsics
+from eigendex_ros.robot import RobotName
 
 SET_NAME = "set.json"
 OVERLAY_SUFFIX = ".overlay.png"
@@ -41,7 +42,7 @@ class SampleSet(Settings):
 
     format_version: int = 1
     setup: Literal["eye_to_hand", "eye_in_hand", None] = None
-    robot: str | None = None
+    robot: RobotName | str | None = Field(None, union_mode="left_to_right")  # Or any other arm.
     link: str | None = None  # The link of `robot` that is the flange.
     serial: str | None = Field(default=None, coerce_numbers_to_str=True)
     camera: Intrinsics | None = None

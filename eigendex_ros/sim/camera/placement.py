@@ -3,8 +3,8 @@
 import numpy as np
 
 from eigendex_ros.config import Vector3
-from eigendex_ros.errors import unknown
 from eigendex_ros.perception.camera import Camera, Intrinsics
+from eigendex_ros.robot import Kinematics, load_robot
 
 RATE_HZ = 30
 D435_COLOR = Intrinsics(width=640, height=480, fx=607, fy=607, cx=319.5, cy=239.5)
@@ -27,6 +27,13 @@ def look_at(position_m: Vector3, target_m: Vector3) -> np.ndarray:
 
 
 def default_cameras(robot: str) -> tuple[Camera, ...]:
-    if robot not in _PLACES:
-        raise unknown("robot", robot, _PLACES)
-    return tuple(Camera(name, D435_COLOR, look_at(*at)) for name, at in _PLACES[robot].items())
+    places = _PLACES.get(robot) or _above_hand(robot)
+    return tuple(Camera(name, D435_COLOR, look_at(*at)) for name, at in places.items())
+
+
+def _above_hand(robot: str) -> dict[str, tuple[Vector3, Vector3]]:
+    """For a user's hand: the LEAP's view of the middle of its links."""
+    hand = load_robot(robot)
+    poses = Kinematics(hand, hand.joint_names).link_poses(hand.limits_rad.mean(axis=1)[None])
+    middle_m = poses[0, 1:, :3].mean(axis=0)
+    return {"camera": (tuple(middle_m + np.subtract(*_PLACES["leap"]["camera"])), tuple(middle_m))}
