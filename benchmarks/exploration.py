@@ -33,5 +33,11 @@ def measure() -> dict:
         return log_prob.detach()
 
     error = float((our_step() - peer_step()).abs().max())
-    ours_ms, peer_ms = np.median([(timed_ms(our_step), timed_ms(peer_step)) for _ in range(200)], 0)
-    return times(ours_ms, peer_ms, "ms", max_error=error)
+
+    def medians_ms(turns: int, calls: int) -> np.ndarray:
+        sides = our_step, peer_step
+        found = [[[timed_ms(side) for _ in range(calls)] for side in sides] for _ in range(turns)]
+        return np.median(found, axis=(0, 2))
+
+    cold_ms = medians_ms(100, 1)  # Each call finds the caches full of the other side's work.
+    return times(*medians_ms(10, 20), "ms", max_error=error, cold_ratio=cold_ms[1] / cold_ms[0])

@@ -10,6 +10,8 @@ from rsl_rl.modules.distribution import Distribution
 from tensordict import TensorDict
 from torch import nn
 
+from eigendex_ros.learning.covariance import Covariance, full_precision
+
 MIN_JOINT_SIGMA = 1e-3  # Keeps Sigma invertible.
 _LOG_2PI = math.log(2 * math.pi)
 
@@ -17,7 +19,7 @@ _LOG_2PI = math.log(2 * math.pi)
 class EigenDEXploreDistribution(Distribution):
     """A Gaussian over raw, unclipped actions. `basis` is E, (k, actions), and stays fixed.
 
-    Both sigmas are learned and shared by the batch, so one small float64 factorisation serves
+    Both sigmas are learned and shared by the batch, so one small float64 inverse serves
     every sample. `noise.eigendexplore_noise` makes the arguments from a prior.
     """
 
@@ -53,46 +55,43 @@ class EigenDEXploreDistribution(Distribution):
 
     def update(self, mlp_output: torch.Tensor) -> None:
         self._mean, self._fresh_sigma = mlp_output.float(), self.eigen_sigma
-        self._fresh_factor = self._whole_factor = self._factor(self.joint_sigma, self._fresh_sigma)
+        self._whole = self._fresh = Covariance(self.basis, self.joint_sigma, self._fresh_sigma)
 
     def condition(self, previous: torch.Tensor, correlation: float) -> None:
         """After `update`: eigen noise that keeps `correlation` of the last step's (batch, k)."""
-        with _full_precision(previous):
+        with full_precision(previous):
             self._mean = self._mean + (correlation * previous * self.eigen_sigma) @ self.basis
         self._fresh_sigma = self.eigen_sigma * math.sqrt(1 - correlation**2)
-        self._fresh_factor = self._factor(self.joint_sigma, self._fresh_sigma)
+        self._fresh = Covariance(self.basis, self.joint_sigma, self._fresh_sigma)
 
     @torch.no_grad()
     def sample(self) -> torch.Tensor:
         self.eigen_draw = self._mean.new_empty(*self._mean.shape[:-1], len(self.basis)).normal_()
-        with _full_precision(self._mean):
+        with full_precision(self._mean):
             eigen = (self.eigen_draw * self._fresh_sigma) @ self.basis
         return self._mean + self.joint_sigma * torch.randn_like(self._mean) + eigen
 
     def log_prob(self, outputs: torch.Tensor) -> torch.Tensor:
-        peak = -0.5 * self.output_dim * _LOG_2PI - _log_determinant(self._fresh_factor)
-        return peak - 0.5 * _SquaredDistance.apply(
-            self._mean - outputs, self._fresh_factor.inverse().float()
-        )
+        distance = self._fresh.squared_distance(self._mean - outputs)
+        return -0.5 * (distance + (self.output_dim * _LOG_2PI + self._fresh.log_determinant))
 
     @property
     def entropy(self) -> torch.Tensor:
         """Not conditioned on earlier noise, as in the release."""
-        spread = _log_determinant(self._whole_factor)
-        return (0.5 * self.output_dim * (1 + _LOG_2PI) + spread).expand(self._mean.shape[:-1])
+        entropy = 0.5 * (self.output_dim * (1 + _LOG_2PI) + self._whole.log_determinant)
+        return entropy.expand(self._mean.shape[:-1])
 
     def kl_divergence(
         self, old_params: tuple[torch.Tensor, ...], new_params: tuple[torch.Tensor, ...]
     ) -> torch.Tensor:
         """KL(old || new), as rsl_rl expects."""
         old, new = (
-            self._factor(*(sigma.flatten(0, -2)[0] for sigma in params[1:]))
+            Covariance(self.basis, *(sigma.flatten(0, -2)[0] for sigma in params[1:]))
             for params in (old_params, new_params)
         )
-        whiten = new.inverse()
-        trace = (whiten @ old).square().sum().float() - self.output_dim
-        distance = _SquaredDistance.apply(old_params[0] - new_params[0], whiten.float())
-        return 0.5 * (trace + distance) + _log_determinant(new) - _log_determinant(old)
+        trace = torch.linalg.solve(new.matrix, old.matrix).trace().float()
+        shape = trace - self.output_dim + new.log_determinant - old.log_determinant
+        return 0.5 * (shape + new.squared_distance(old_params[0] - new_params[0]))
 
     @property
     def params(self) -> tuple[torch.Tensor, ...]:
@@ -106,7 +105,7 @@ class EigenDEXploreDistribution(Distribution):
 
     @property
     def std(self) -> torch.Tensor:
-        return self._whole_factor.norm(dim=1).float().expand_as(self._mean)
+        return self._whole.matrix.diagonal().sqrt().float().expand_as(self._mean)
 
     @property
     def input_dim(self) -> int:
@@ -117,10 +116,6 @@ class EigenDEXploreDistribution(Distribution):
 
     def as_deterministic_output_module(self) -> nn.Module:
         return nn.Identity()
-
-    def _factor(self, joint_sigma: torch.Tensor, eigen_sigma: torch.Tensor) -> torch.Tensor:
-        scaled = eigen_sigma.double()[:, None] * self.basis.double()
-        return torch.linalg.cholesky(torch.diag(joint_sigma.double() ** 2) + scaled.T @ scaled)
 
 
 class CorrelatedActor(MLPModel):
@@ -166,29 +161,3 @@ class CorrelatedActor(MLPModel):
     def reset(self, dones: torch.Tensor | None = None, hidden_state: Any = None) -> None:
         fresh = torch.randn_like(self._eta)
         self._eta = fresh if dones is None else torch.where(dones[:, None] > 0, fresh, self._eta)
-
-
-def _full_precision(tensor: torch.Tensor) -> torch.autocast:
-    return torch.autocast(tensor.device.type, enabled=False)
-
-
-class _SquaredDistance(torch.autograd.Function):
-    """|whiten @ offset|^2 for a batch of offsets, with fewer passes over it than autograd makes."""
-
-    @staticmethod
-    def forward(ctx: Any, offset: torch.Tensor, whiten: torch.Tensor) -> torch.Tensor:
-        with _full_precision(offset):
-            white = offset @ whiten.T
-            ctx.save_for_backward(offset, whiten, white)
-            return torch.linalg.vector_norm(white, dim=-1).square()
-
-    @staticmethod
-    def backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        offset, whiten, white = ctx.saved_tensors
-        with _full_precision(offset):
-            slope = white * (2 * grad[..., None])
-            return slope @ whiten, slope.flatten(0, -2).T @ offset.flatten(0, -2)
-
-
-def _log_determinant(factor: torch.Tensor) -> torch.Tensor:
-    return factor.diagonal().log().sum().float()

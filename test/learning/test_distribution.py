@@ -39,7 +39,7 @@ def dense(distribution):
     return MultivariateNormal(distribution.mean.double(), covariance)
 
 
-@pytest.mark.parametrize("joint_scale", [1.0, 0.01])
+@pytest.mark.parametrize("joint_scale", [1.0, 0.3, 0.01])
 @pytest.mark.parametrize("mixed_precision", [False, True])
 def test_density_entropy_and_kl_equal_a_dense_gaussians(joint_scale, mixed_precision):
     torch.manual_seed(0)
@@ -56,8 +56,10 @@ def test_density_entropy_and_kl_equal_a_dense_gaussians(joint_scale, mixed_preci
         torch.testing.assert_close(value.double(), expected, rtol=2e-5, atol=1e-3)
 
 
-def test_the_mean_and_both_scales_get_the_dense_gradient_and_the_basis_none():
-    distribution = make(1)
+@pytest.mark.parametrize("joint_scale", [1.0, 0.01])
+def test_the_mean_and_both_scales_get_the_dense_gradient_and_the_basis_none(joint_scale):
+    torch.manual_seed(0)
+    distribution = make(1, joint_scale)
     distribution.update(mean := distribution.mean.requires_grad_())
     action, scales = distribution.sample(), [*distribution.parameters(), mean]
     ours = torch.autograd.grad(distribution.log_prob(action).sum(), scales)
