@@ -5,7 +5,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
 from eigendex_ros.learning.envs.physics import Worlds
-from eigendex_ros.learning.optimizer.pregrasp import find_pregrasp
+from eigendex_ros.learning.optimizer.pregrasp import fit_around_box, find_pregrasp
 from eigendex_ros.learning.optimizer.scene import WRIST_AXES, build_scene
 from eigendex_ros.learning.optimizer.settings import STEP_S, GraspTask
 from eigendex_ros.learning.prior.hand import Hand
@@ -30,6 +30,12 @@ class Problem:
         self.limits_rad = hand.limits_rad
         self._coupling, self._offset_rad = hand.coupling[:, columns], hand.offset_rad[columns]
         self.steps = round(task.keyframes[-1].time_s / STEP_S)
+        open_rad = fit_around_box(
+            model,
+            lambda q_rad: self._joint_targets(np.hstack([np.zeros(WRIST_AXES), q_rad])),
+            pregrasp.q_rad,
+            hand.limits_rad,
+        )
 
         keys_s = [0, task.reach_s, *(frame.time_s for frame in task.keyframes)]
         keys = np.array([[0] * 6] * 2 + [[*f.shift_m, *f.turn_rad] for f in task.keyframes], float)
@@ -37,7 +43,7 @@ class Problem:
         motion = PchipInterpolator(keys_s, keys)(times_s)
         keys[0, 2] = _START_ABOVE_M
         wrist = PchipInterpolator(keys_s, keys)(times_s)
-        self._controls = np.hstack([wrist, np.tile(pregrasp.q_rad, (len(wrist), 1))])
+        self._controls = np.hstack([wrist, np.tile(open_rad, (len(wrist), 1))])
 
         turns = Rotation.from_euler("XYZ", motion[:, 3:])
         pose = np.hstack([motion[:, :3] + model.qpos0[-7:-4], turns.as_quat()])
