@@ -1,5 +1,6 @@
 """Run, log and score dexterous-hand policies."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -7,6 +8,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Controller"]
 __version__ = "0.1.0"
+
+# ONNX Runtime's wheels otherwise start a thread that reports their use to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("MUJOCO_GL", "disable")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # A test may import it before our package.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
