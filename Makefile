@@ -39,7 +39,7 @@ $(VENV)/.run: setup.py | $(BIN)/pip
 	touch $@
 
 $(VENV)/.dev: setup.py constraints-dev.txt | $(BIN)/pip
-	$(BIN)/pip install -c constraints-dev.txt -e '.[dev,train,hardware$(ROS_EXTRA)]'
+	$(BIN)/pip install -c constraints-dev.txt -e '.[dev,train,hardware,cluster$(ROS_EXTRA)]'
 	$(COMPILE)
 	touch $@ $(VENV)/.run
 

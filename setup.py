@@ -42,6 +42,7 @@ setup(
         # Third-party builds, only for machines with no ROS installation.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", *(f"ros-jazzy-{m}==5.3.6" for m in MESSAGES)],
         "hardware": ["dynamixel-sdk>=3.7", "pyrealsense2", "python-can>=4.4", "pyserial"],
+        "cluster": ["ray>=2.61"],
         "train": ["rsl-rl-lib>=6.1", "tensorboard", "torch>=2.9"],
         "dev": [
             "hypothesis",

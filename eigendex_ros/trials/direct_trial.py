@@ -3,15 +3,12 @@
 import time
 from collections.abc import Callable
 
-import numpy as np
-
 from eigendex_ros.errors import EigendexError
 from eigendex_ros.policy.policy_file import Policy
 from eigendex_ros.samples import PoseSample
 from eigendex_ros.trials.input_age import Tick
 from eigendex_ros.trials.log import messages
-from eigendex_ros.trials.log.schema import Event, make_header
-from eigendex_ros.trials.log.writer import LogWriter
+from eigendex_ros.trials.log.schema import Event, Header
 from eigendex_ros.trials.plan import Plan, Trial
 from eigendex_ros.trials.policy_steps import PolicySteps
 from eigendex_ros.trials.referee_steps import Ending, RefereeSteps
@@ -19,13 +16,14 @@ from eigendex_ros.trials.rig_setup import age_limits
 from eigendex_ros.trials.score import TrialScore
 from eigendex_ros.trials.sightings import Sightings
 from eigendex_ros.trials.simulation import Simulation
+from eigendex_ros.trials.tick_log import TickLog
 
 _START_NS = 10**9
 _FLUSH_EVERY_S = 0.25
 
 
 class DirectTrial:
-    def __init__(self, plan: Plan, trial: Trial, policy: Policy) -> None:
+    def __init__(self, plan: Plan, trial: Trial, policy: Policy, header: Header) -> None:
         self._trial, ages = trial, age_limits(plan, trial)
         self._simulation = Simulation(trial, plan.arguments, _START_NS)
         self._judge = RefereeSteps(trial, _START_NS, ages)
@@ -37,10 +35,10 @@ class DirectTrial:
             self._vision = SimulatedVision(trial)
             if plan.arguments.record_frames:
                 self._vision.start_recording()
-        self._log = LogWriter(trial.log, make_header(plan, trial))
+        self._log = TickLog(trial, header)
 
     def run(self, stopped: Callable[[], bool]) -> TrialScore:
-        self._write_event(Event(stamp_ns=_START_NS, trial_id=self._trial.id, kind="start"))
+        self._log.event(Event(stamp_ns=_START_NS, trial_id=self._trial.id, kind="start"))
         ending, flush_at_s = None, time.monotonic() + _FLUSH_EVERY_S
         while ending is None:
             now_ns = self._simulation.stamp_ns
@@ -54,7 +52,7 @@ class DirectTrial:
             dropped = self._judge.referee.is_dropped(self._simulation.world.object_pose)
             ending = ending.explained(dropped)
         guard = {"simulator": self._simulation.guard_counts}
-        self._write_event(self._judge.end_event(ending, now_ns, self._policy.records.count, guard))
+        self._log.event(self._judge.end_event(ending, now_ns, self._policy.records.count, guard))
         score = self._log.close()
         if self._vision:
             self._vision.stop_recording()
@@ -62,7 +60,7 @@ class DirectTrial:
 
     def _tick(self, now_ns: int) -> Ending | None:
         log, readout = self._log, self._simulation.read()
-        log.write(messages.JOINT_STATES, now_ns, messages.encode_joints(readout.joints))
+        log.joints(readout.joints)
         if readout.pose:
             self._sight(readout.pose_ns, readout.pose)
         elif readout.exposure and self._vision:
@@ -74,27 +72,20 @@ class DirectTrial:
             return self._judge.ending
 
         goal_pose = self._judge.referee.goal_pose
-        log.write(messages.GOAL_POSE, now_ns, messages.encode_pose(now_ns, goal_pose))
-        q_target_rad: np.ndarray | None = None
+        log.goal(now_ns, goal_pose)
         try:
             step = self._policy.act(tick, goal_pose)
         except EigendexError as error:
             return Ending("fault", f"policy: {error}")
         if step:
-            q_target_rad, names = step.q_target_rad, readout.joints.names
-            command = messages.encode_command(now_ns, self._trial.id, names, q_target_rad)
-            log.write(messages.JOINT_COMMANDS, now_ns, command)
+            log.command(now_ns, step.q_target_rad)
             log.write(messages.POLICY_RECORD, now_ns, self._policy.record(now_ns))
         try:
-            self._simulation.advance(q_target_rad)
+            self._simulation.advance(step.q_target_rad if step else None)
         except EigendexError as error:
             return Ending("fault", f"simulator: {error}")
         return None
 
     def _sight(self, stamp_ns: int, sample: PoseSample | None) -> None:
         self._sightings.add(stamp_ns, sample)
-        topic, data = messages.encode_sighting(stamp_ns, sample)
-        self._log.write(topic, stamp_ns, data)
-
-    def _write_event(self, event: Event) -> None:
-        self._log.write(messages.EVENTS, event.stamp_ns, event.encode())
+        self._log.sighting(stamp_ns, sample)

@@ -1,83 +1,50 @@
-"""Runs a plan's trials in simulation without ROS, one process a core."""
+"""Runs a plan's trials in simulation without ROS, one a core, here or on a cluster."""
 
-import multiprocessing
-import os
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
-from multiprocessing.synchronize import Event as Flag
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
-from eigendex_ros.errors import Fault
+from eigendex_ros.jobs import Batch, Cluster, Processes, Site, run_jobs
 from eigendex_ros.policy.policy_file import Policy
 from eigendex_ros.trials.direct_trial import DirectTrial
-from eigendex_ros.trials.plan import Plan
-from eigendex_ros.trials.policy_store import load_stored_policy
+from eigendex_ros.trials.log.schema import make_header
+from eigendex_ros.trials.plan import Plan, Trial
+from eigendex_ros.trials.policy_store import load_stored_policy, stored_path
 from eigendex_ros.trials.score import TrialScore
 from eigendex_ros.trials.study.hooks import may_stop
+from eigendex_ros.trials.task import ToolTask
 
 
-class Evaluator:
-    def __init__(self, plan: Plan, stopped: Callable[[], bool] = bool) -> None:
-        self._plan, self._stopped = plan, stopped
-        self._policies: dict[str, Policy] = {
-            policy.sha256: load_stored_policy(plan.arguments.log_dir, policy.sha256)
-            for policy in plan.policies
-        }
-
-    def run(self, number: int) -> TrialScore | None:
-        """Runs and logs one trial, unless the run has been stopped."""
-        if self._stopped():
-            return None
-        trial = self._plan.trial(number)
-        policy = self._policies[trial.policy.sha256]
-        return DirectTrial(self._plan, trial, policy).run(self._stopped)
+def evaluate(
+    plan: Plan, workers: int | None = None, cluster: Cluster | None = None
+) -> Iterator[TrialScore]:
+    """Yields the scores in order. Ctrl-C ends this machine's running trials as `operator_stop`."""
+    job = _TrialJob(plan)
+    seen = plan.arguments.pose == "camera"  # Physics needs only the boxes, which the plan holds.
+    meshes = [task.body.mesh for task in plan.tasks if task.body.mesh and seen]
+    inputs = (*job.policy_paths.values(), *meshes)
+    batch = Batch(job, len(plan.slots), plan.arguments.log_dir, inputs)
+    return run_jobs(batch, cluster or Processes(workers), lambda: may_stop(plan))
 
 
-def evaluate(plan: Plan, workers: int | None = None) -> Iterator[TrialScore]:
-    """Yields the scores in order. Ctrl-C ends the running trials as `operator_stop`."""
-    numbers = range(1, len(plan.slots) + 1)
-    workers = min(workers or len(os.sched_getaffinity(0)), len(numbers))
-    context = multiprocessing.get_context("spawn")
-    stop: Any = context.Event() if workers > 1 else threading.Event()
-    previous = signal.signal(signal.SIGINT, lambda *_: stop.set())
-    try:
-        with ExitStack() as resources:
-            if workers > 1:
-                pool = ProcessPoolExecutor(workers, context, _start_worker, (plan, stop))
-                # The workers inherit the mask, so Ctrl-C reaches this process alone.
-                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-                scores = resources.enter_context(pool).map(_run_in_worker, numbers)
-                signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-                resources.callback(stop.set)
-            else:
-                scores = map(Evaluator(plan, stop.is_set).run, numbers)
-            for score in filter(None, scores):
-                yield score
-                if may_stop(plan):
-                    stop.set()
-    except BrokenProcessPool:
-        raise Fault(f"a worker process died; the logs are in {plan.arguments.log_dir}") from None
-    finally:
-        signal.signal(signal.SIGINT, previous)
+class _TrialJob:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, log_dir = plan, plan.arguments.log_dir
+        self.policy_paths = {p.sha256: stored_path(log_dir, p.sha256) for p in plan.policies}
+        self._policies: dict[str, Policy] = {}
+
+    def __call__(self, number: int, site: Site) -> TrialScore:
+        trial = self._plan.trial(number + 1)
+        if (sha256 := trial.policy.sha256) not in self._policies:
+            store = site.path(self.policy_paths[sha256]).parents[1]
+            self._policies[sha256] = load_stored_policy(store, sha256)
+        header = make_header(self._plan, trial)  # It names the user's paths, wherever this runs.
+        direct = DirectTrial(self._plan, _moved(trial, site), self._policies[sha256], header)
+        return replace(direct.run(site.stopped), log=trial.log)
 
 
-_evaluator: Evaluator
-
-
-def _start_worker(plan: Plan, stop: Flag) -> None:
-    def leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    global _evaluator
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    _evaluator = Evaluator(plan, stop.is_set)
-
-
-def _run_in_worker(number: int) -> TrialScore | None:
-    return _evaluator.run(number)
+def _moved(trial: Trial, site: Site) -> Trial:
+    task = trial.task
+    if isinstance(task, ToolTask) and task.tool.mesh:
+        tool = task.tool.model_copy(update={"mesh": site.path(task.tool.mesh)})
+        task = task.model_copy(update={"tool": tool})
+    return replace(trial, task=task, log=site.path(trial.log))

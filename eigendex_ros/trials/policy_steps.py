@@ -30,7 +30,9 @@ class PolicySteps:
         if self._ages.old_joints(tick) or self._ages.old_pose(tick):
             return None
         assert tick.joints and tick.pose
-        joints, pose = tick.joints.ordered(self.controller.joint_names), tick.pose
+        joints, pose, names = tick.joints, tick.pose, self.controller.joint_names
+        if joints.names != names:
+            joints = joints.ordered(names)
         if self.records.count == 0:
             self.controller.check_start(joints.q_rad)
             self.controller.reset(joints.q_rad)

@@ -1,5 +1,6 @@
 """The rules of a trial: which goal is current, what counts, and when it ends."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Literal, get_args
 
@@ -18,8 +19,11 @@ GOAL_BOX_M = np.array([0.141, 0.03025, 0.0271])  # Upstream's rule uses this box
 
 def waypoint_distance_m(object_pose: np.ndarray, goal_pose: np.ndarray) -> np.ndarray:
     """The largest distance between matching keypoints. Batched over leading axes."""
-    apart_m = keypoints(object_pose, GOAL_BOX_M) - keypoints(goal_pose, GOAL_BOX_M)
-    return np.sqrt((apart_m * apart_m).sum(-1).max(-1))
+    return _longest_m(keypoints(object_pose, GOAL_BOX_M) - keypoints(goal_pose, GOAL_BOX_M))
+
+
+def _longest_m(apart_m: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.maximum.reduce(np.add.reduce(apart_m * apart_m, -1), -1))
 
 
 def goal_angle_rad(object_pose: np.ndarray, goal_pose: np.ndarray) -> np.ndarray:
@@ -75,6 +79,7 @@ class ToolReferee(Referee):
         super().__init__(task, task.rules.tolerance_m)
         self._rules = task.rules
         self._goals = np.array(task.trajectory.goals)
+        self._goal_points_m = keypoints(self._goals, GOAL_BOX_M)
         self._hits = 0
         self.goal_pose = self._goals[0]
 
@@ -82,7 +87,7 @@ class ToolReferee(Referee):
         return pose[2] < self._rules.drop_below_m
 
     def _distance(self, pose: np.ndarray) -> float:
-        return float(waypoint_distance_m(pose, self.goal_pose))
+        return float(_longest_m(keypoints(pose, GOAL_BOX_M) - self._goal_points_m[self.reached]))
 
     def _on_hit(self) -> None:
         self._hits += 1
@@ -107,7 +112,7 @@ class CubeReferee(Referee):
     def is_dropped(self, pose: np.ndarray) -> bool:
         rules = self._task.rules
         too_low = rules.drop_below_m is not None and pose[2] < rules.drop_below_m
-        return bool(too_low or np.linalg.norm(pose[:3]) > rules.drop_distance_m)
+        return bool(too_low or math.hypot(*pose[:3].tolist()) > rules.drop_distance_m)
 
     def _distance(self, pose: np.ndarray) -> float:
         return float(goal_angle_rad(pose, self.goal_pose))

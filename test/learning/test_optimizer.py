@@ -11,7 +11,7 @@ from eigendex_ros.errors import InputError
 from eigendex_ros.learning.comparison import paired_summary
 from eigendex_ros.learning.noise import PriorSource
 from eigendex_ros.learning.optimizer.problem import Problem
-from eigendex_ros.learning.optimizer.run import optimize
+from eigendex_ros.learning.optimizer.run import optimize, write_results
 from eigendex_ros.learning.optimizer.search import KnotNoise, elite_weights, solve
 from eigendex_ros.learning.optimizer.settings import GraspTask, OptimizerSettings, Search
 from eigendex_ros.learning.prior.fit import fit_prior
@@ -80,6 +80,26 @@ def test_the_search_finds_a_grasp_that_the_reference_lacks():
     assert problem.worlds.object_pose(solution.states)[-1, 2] > 0.2
 
 
+@pytest.mark.parametrize("name", ["sharpa", "allegro", "leap"])
+def test_the_reference_brings_the_hand_down_without_touching_the_box(name):
+    task = load(OptimizerSettings, find("training", "grasp-study")).tasks["carry"]
+    problem = Problem(load_hand(name), PriorSource(folder=name).read().mean_rad, task)
+    controls = problem.reference_controls(0, 60)
+    reached_rad = problem.worlds.q_rad(problem.simulate(problem.start, 0, controls[None])[0][0, -1])
+    np.testing.assert_allclose(reached_rad, controls[-1], atol=2e-3)
+
+
+def test_the_summary_of_an_interrupted_run_has_only_whole_pairs(tmp_path):
+    cases = [(0, "joint_space", 1.0), (0, "eigen_only", 3.0), (1, "joint_space", 9.0)]
+    runs = [
+        {"hand": "h", "task": "t", "seed": seed, "noise": kind, "cost": c}
+        for seed, kind, c in cases
+    ]
+    result = write_results(runs, ["joint_space", "eigen_only"], tmp_path)
+    assert result["summary"]["h"]["eigen_only"]["difference"] == 2
+    assert len(result["runs"]) == 3
+
+
 def test_the_command_runs_a_urdf_hand_with_its_own_prior(gripper_urdf, postures_file, tmp_path):
     finger_map, config, out = tmp_path / "map.yaml", tmp_path / "tiny.yaml", tmp_path / "out"
     fit_prior(postures_file, load_hand(finger_map), tmp_path / "prior")
@@ -98,7 +118,7 @@ def test_the_command_runs_a_urdf_hand_with_its_own_prior(gripper_urdf, postures_
         "--json",
     ]
     result = json.loads(
-        CliRunner().invoke(build_app(), [*map(str, command), "--threads", "1"]).stdout
+        CliRunner().invoke(build_app(), [*map(str, command), "--threads", "2"]).stdout
     )
     assert len(result["runs"]) == 4
     assert result["summary"]["map"]["eigendexplore"]["n"] == 2

@@ -1,8 +1,16 @@
+"""`eigendex evaluate`: simulated trials without ROS."""
+
 import sys
 from typing import Annotated
 
 import typer
 
+from eigendex_ros.cli.job_options import (
+    CLUSTER_TIMEOUT_S,
+    ClusterAddress,
+    ClusterTimeout,
+    one_thread_a_job,
+)
 from eigendex_ros.cli.output import JsonFlag, print_json
 from eigendex_ros.cli.trial_options import GraphArgument, Words
 
@@ -14,12 +22,16 @@ def evaluate(
     graph: GraphArgument,
     words: Words = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Processes; by default one a core.")
+        int | None, typer.Option(min=1, help="Processes on this machine; by default one a core.")
     ] = None,
+    cluster: ClusterAddress = None,
+    cluster_timeout: ClusterTimeout = CLUSTER_TIMEOUT_S,
     as_json: JsonFlag = False,
 ) -> None:
     """Run trials in simulation without ROS, as fast as the cores allow."""
+    one_thread_a_job()
     from eigendex_ros.errors import InputError
+    from eigendex_ros.jobs import Cluster
     from eigendex_ros.trials import evaluate as evaluation
     from eigendex_ros.trials.arguments import split_words
     from eigendex_ros.trials.planner import make_plan
@@ -29,9 +41,10 @@ def evaluate(
     values = {"pose": "truth"} | split_words(words or [])
     if values.get("robot", "sim").lower() != "sim":
         raise InputError(f"evaluate only simulates; use `eigendex run` for {values['robot']}")
+    remote = None if cluster is None else Cluster(cluster, cluster_timeout)
     plan = make_plan(graph, values)
     scores = []
-    for score in evaluation.evaluate(plan, workers):
+    for score in evaluation.evaluate(plan, workers, remote):
         scores.append(score)
         progress = format_progress(score.reached, score.waypoints)
         print(

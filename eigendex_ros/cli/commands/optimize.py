@@ -1,11 +1,16 @@
 """`eigendex optimize`: sampling trajectory optimisation, with a choice of noise."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from eigendex_ros.cli.job_options import (
+    CLUSTER_TIMEOUT_S,
+    ClusterAddress,
+    ClusterTimeout,
+    one_thread_a_job,
+)
 from eigendex_ros.cli.output import JsonFlag, print_json, print_table
 
 app = typer.Typer()
@@ -23,13 +28,19 @@ def optimize(
     prior: Annotated[
         list[str] | None, typer.Option(help="One for each --hand.  [default: of the same name]")
     ] = None,
-    threads: Annotated[int, typer.Option(min=1, max=1024, help="For physics.")] = os.cpu_count()
-    or 1,
+    threads: Annotated[
+        int | None,
+        typer.Option(min=1, max=1024, help="Cores to use on this machine.  [default: all]"),
+    ] = None,
+    cluster: ClusterAddress = None,
+    cluster_timeout: ClusterTimeout = CLUSTER_TIMEOUT_S,
     json: JsonFlag = False,
 ) -> None:
     """Find a hand's motion for a grasp-and-move task."""
+    one_thread_a_job()
     from eigendex_ros.config import find, validate
     from eigendex_ros.errors import InputError
+    from eigendex_ros.jobs import Cluster, usable_cores
     from eigendex_ros.learning.optimizer import run
     from eigendex_ros.learning.optimizer.settings import HandSource
 
@@ -43,7 +54,9 @@ def optimize(
         for name, folder in zip(hands, priors, strict=True)
     ]
     path = find("training", config)
-    result = run.optimize(path, out or Path("runs") / path.stem, sources, threads)
+    remote = None if cluster is None else Cluster(cluster, cluster_timeout)
+    folder = out or Path("runs") / path.stem
+    result = run.optimize(path, folder, sources, threads or usable_cores(), remote)
     if json:
         print_json(result)
         return

@@ -1,11 +1,13 @@
 """One hand and one task: the reference motion, and the cost of leaving it."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
 from eigendex_ros.learning.envs.physics import Worlds
-from eigendex_ros.learning.optimizer.pregrasp import fit_around_box, find_pregrasp
+from eigendex_ros.learning.optimizer.pregrasp import find_pregrasp, fit_around_box
 from eigendex_ros.learning.optimizer.scene import WRIST_AXES, build_scene
 from eigendex_ros.learning.optimizer.settings import STEP_S, GraspTask
 from eigendex_ros.learning.prior.hand import Hand
@@ -23,10 +25,11 @@ class Problem:
     The reference says how wrist and box move. Its fingers stay open: no grasp is given.
     """
 
-    def __init__(self, hand: Hand, mean_rad: np.ndarray, task: GraspTask, threads: int = 1) -> None:
+    def __init__(self, hand: Hand, mean_rad: np.ndarray, task: GraspTask) -> None:
         pregrasp = find_pregrasp(hand, mean_rad, task.size_m[0])
         model, columns = build_scene(hand, pregrasp, task)
-        self.worlds = Worlds([model], threads)
+        self._model, worlds = model, Worlds([model], 1)
+        self.threads = 1  # Set it before the first simulation.
         self.limits_rad = hand.limits_rad
         self._coupling, self._offset_rad = hand.coupling[:, columns], hand.offset_rad[columns]
         self.steps = round(task.keyframes[-1].time_s / STEP_S)
@@ -47,14 +50,19 @@ class Problem:
 
         turns = Rotation.from_euler("XYZ", motion[:, 3:])
         pose = np.hstack([motion[:, :3] + model.qpos0[-7:-4], turns.as_quat()])
-        self._states = self.worlds.at_rest(self._joint_targets(self._controls), pose)
-        self.worlds.qd_rad_s(self._states)[1:, :WRIST_AXES] = np.diff(wrist, axis=0) / STEP_S
+        self._states = worlds.at_rest(self._joint_targets(self._controls), pose)
+        worlds.qd_rad_s(self._states)[1:, :WRIST_AXES] = np.diff(wrist, axis=0) / STEP_S
         moves = [np.diff(pose[:, :3], axis=0), (turns[:-1].inv() * turns[1:]).as_rotvec()]
-        self.worlds.object_twist(self._states)[1:] = np.hstack(moves) / STEP_S
+        worlds.object_twist(self._states)[1:] = np.hstack(moves) / STEP_S
         self.start, self.goal_m = self._states[0], pose[-1, :3]
         self._weights = np.repeat(
             [_WRIST_POSITION, _WRIST_ROTATION, _FINGERS], [3, 3, len(columns)]
         )
+
+    @cached_property
+    def worlds(self) -> Worlds:
+        """Made at its first use, because it cannot be sent to another process."""
+        return Worlds([self._model], self.threads)
 
     def reference_controls(self, step: int, count: int) -> np.ndarray:
         """(count, controls) from `step` on. Past its end, the reference stands still."""

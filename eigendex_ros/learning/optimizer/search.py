@@ -1,5 +1,6 @@
 """Sampling model-predictive control: perturb the plan at its knots, and follow the best samples."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,7 +68,10 @@ def elite_weights(costs: np.ndarray, search: Search) -> np.ndarray:
     return weights / weights.sum()
 
 
-def solve(problem: Problem, search: Search, noise: KnotNoise) -> Solution:
+def solve(
+    problem: Problem, search: Search, noise: KnotNoise, stopped: Callable[[], bool] = bool
+) -> Solution | None:
+    """None if it was stopped."""
     horizon, execute = round(search.horizon_s / STEP_S), round(search.execute_s / STEP_S)
     position = np.linspace(0, search.knots - 1, horizon)
     interpolate = np.maximum(1 - np.abs(position[:, None] - np.arange(search.knots)), 0)
@@ -75,6 +79,8 @@ def solve(problem: Problem, search: Search, noise: KnotNoise) -> Solution:
     controls, states, total = [], [], 0.0
     for step in range(0, problem.steps, execute):
         for iteration in range(search.iterations):
+            if stopped():
+                return None
             samples = problem.clip(plan + interpolate @ noise.draw(iteration))
             weights = elite_weights(problem.simulate(state, step, samples)[1], search)
             plan = np.tensordot(weights, samples, axes=1)
