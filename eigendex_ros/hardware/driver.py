@@ -158,7 +158,7 @@ class Driver:
         return None if self.reading is last else self.reading
 
     def status(self) -> Status:
-        guard, periods_s = self.guard, np.diff(list(self._ticks_s))
+        guard, periods_s = self.guard, np.sort(np.diff(list(self._ticks_s)))
         temperatures = zip(self.joint_names, self.device.temperatures_c.tolist(), strict=True)
         return Status(
             mode=guard.mode if self._arming_since_s is None else "arming",
@@ -170,7 +170,7 @@ class Driver:
             limited=dict(guard.limited),
             rejected=dict(guard.rejected),
             rate_hz=float(1 / periods_s.mean()) if periods_s.any() else 0.0,
-            period_p99_s=float(np.quantile(periods_s, 0.99)) if periods_s.any() else 0.0,
+            period_p99_s=float(periods_s[len(periods_s) * 99 // 100]) if periods_s.any() else 0.0,
             round_trip_s=self.device.round_trip_s,
             dry_run=guard.dry_run,
         )

@@ -74,6 +74,12 @@ class DriverLoop:
     def reading(self) -> Reading | None:
         return self.driver.reading
 
+    @property
+    def thread_id(self) -> int:
+        """The kernel's, once the loop has been entered."""
+        assert self._thread.native_id
+        return self._thread.native_id
+
     def status(self) -> Status:
         return self.driver.status()
 

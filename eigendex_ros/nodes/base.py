@@ -8,13 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.graph import Job
 from eigendex_ros.nodes.protocol import Status, decode_statuses
+from eigendex_ros.nodes.spinner import Spinner
 from eigendex_ros.trials.log.messages import DIAGNOSTICS, Topic
 
 HEARTBEAT_S = 0.5
@@ -48,8 +48,7 @@ class GraphNode(Node):
         self.peers: dict[str, Status] = {}
         self._heard_s: dict[str, float] = {}
         self.awake_s, self._last_spin_s, self._next_beat_s = 0.0, time.monotonic(), 0.0
-        self._spinner = SingleThreadedExecutor()
-        self._spinner.add_node(self)
+        self._spinner = Spinner(self)
         self._beat = self.sender(DIAGNOSTICS, qos.LIVE)
         self.listen(DIAGNOSTICS, qos.LIVE, self._on_diagnostics)
 
@@ -68,13 +67,16 @@ class GraphNode(Node):
         self._next_beat_s = time.monotonic() + HEARTBEAT_S
 
     def spin(self, wait_s: float = _POLL_S) -> None:
-        """Runs at most one callback, waiting at most `wait_s` for it."""
-        self._spinner.spin_once(timeout_sec=min(max(wait_s, 0), _POLL_S))
+        """Runs the callbacks that are ready, waiting at most `wait_s` for the first."""
+        until_s = time.monotonic() + min(wait_s, _POLL_S)
+        if time.monotonic() >= self._next_beat_s:  # Before the wait, after which a tick may be due.
+            self.report()
+        self._spinner.spin(until_s - time.monotonic())
         now_s = time.monotonic()
         # Time in which this process was itself suspended is not held against its peers.
         self.awake_s += min(now_s - self._last_spin_s, 4 * _POLL_S)
         self._last_spin_s = now_s
-        if self.launch.stop.is_set() != self.status.stopping or now_s >= self._next_beat_s:
+        if self.launch.stop.is_set() != self.status.stopping:
             self.status.stopping = self.launch.stop.is_set()
             self.report()
 

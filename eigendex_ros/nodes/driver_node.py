@@ -1,18 +1,16 @@
 """One device of a rig, behind its guard. Its control loop has a thread of its own."""
 
-import os
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import asdict
 
 from eigendex_ros.errors import EigendexError, Fault
 from eigendex_ros.hardware.device import Check, Reading
 from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.loop import DriverLoop
-from eigendex_ros.hardware.settings import AllegroSettings, TopicSettings
+from eigendex_ros.hardware.settings import AllegroSettings, LeapSettings, TopicSettings
 from eigendex_ros.hardware.topics import TopicDevice
-from eigendex_ros.nodes import qos
+from eigendex_ros.nodes import priority, qos
 from eigendex_ros.nodes.base import Launch
 from eigendex_ros.nodes.follower import Follower
 from eigendex_ros.nodes.graph import DRIVER_PREFIX, EMULATOR
@@ -24,18 +22,7 @@ from eigendex_ros.trials.rig_setup import rig_of
 
 _PUBLISH_EVERY_S = 0.0075  # Each state wakes four Python nodes, so 333 Hz is thinned to 111.
 _STATUS_EVERY_S = 0.025
-_PRIORITY = 20  # Under the kernel's interrupt threads, which carry the bus.
 _URGENT = ("mode", "fault", "late", "hot")  # A change is reported ahead of the heartbeat.
-
-
-def _run_first(device: str) -> Check:
-    """Real-time priority for this thread, and for the loop and the watchdog that it will start."""
-    try:
-        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_PRIORITY))
-        detail = "real-time"
-    except PermissionError:
-        detail = f"ordinary; for a steadier loop, raise `ulimit -r` to {_PRIORITY}"
-    return Check(f"{device}: scheduling", True, detail)
 
 
 class DriverNode(Follower):
@@ -67,10 +54,13 @@ class DriverNode(Follower):
         self.listen(messages.JOINT_COMMANDS, qos.NEWEST, self._on_command)
         if driver.guard.clearance and len(rig.devices) > 1:
             self.listen(messages.JOINT_STATES, qos.SENSOR, self._on_other_joints)
-        # Only this device is servoed from here. Dynamixel's SDK spins, and would starve the rest.
-        self._own_checks = (
-            [_run_first(self._device)] if isinstance(settings, AllegroSettings) else []
-        )
+        self._promote_loop, self._own_checks = False, []
+        if not isinstance(settings, LeapSettings):  # Dynamixel's SDK spins, and would starve us.
+            # The Allegro's watchdog needs it too. A closed SDK's threads might spin.
+            inherited = isinstance(settings, AllegroSettings)
+            granted = priority.run_first(priority.DRIVER, inherited=inherited)
+            self._promote_loop = granted and not inherited
+            self._own_checks = [priority.scheduling_check(self._device, granted)]
 
     def enter(self) -> None:
         if self._open and self.stage.phase not in (*MOVING_PHASES, "running"):
@@ -113,6 +103,8 @@ class DriverNode(Follower):
     def _connect(self) -> None:
         try:
             self._resources.enter_context(self._loop)
+            if self._promote_loop:
+                priority.run_first(priority.DRIVER, [self._loop.thread_id])
             # The checks take timings, which the other nodes' start-up would spoil.
             while not (self._halted or self.everyone_started):
                 time.sleep(0.02)
@@ -154,7 +146,7 @@ class DriverNode(Follower):
         rearming = self.stage.phase == "arming" and not (self._work and self._work.done())
         status, values = self._loop.status(), self.status.values
         news = any(values.get(key) != getattr(status, key) for key in _URGENT)
-        values.update(asdict(status))
+        values.update(vars(status))
         self.status.warning = "hot" if status.hot else "holding: no command" if status.late else ""
         if status.fault and not self.status.fault and not rearming:
             self.fail(Fault(status.fault))

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendex_ros.emulators.host import EmulatorHost
 from eigendex_ros.errors import InputError
-from eigendex_ros.nodes import qos
+from eigendex_ros.nodes import priority, qos
 from eigendex_ros.nodes.base import Launch
 from eigendex_ros.nodes.emulated_topics import serve_topics
 from eigendex_ros.nodes.follower import Follower
@@ -42,6 +42,7 @@ class EmulatorNode(Follower):
         self._send_truth = self.sender(messages.TRUTH, qos.LIVE)
         self._send_pose = self.sender(messages.OBJECT_POSE, qos.LIVE)
         self._frame_at_s = self._settled_s = 0.0
+        priority.run_first(priority.EMULATOR)  # A real device does not wait for a busy computer.
 
     def enter(self) -> None:
         if self.stage.phase == "placing":

@@ -96,19 +96,23 @@ class JointMerger:
 
 
 class LiveInputs:
-    """Ticks on monotonic deadlines, each with the newest inputs."""
+    """Ticks on monotonic deadlines, counted from the trial's start, each with the newest inputs."""
 
     def __init__(self, node: GraphNode) -> None:
         self._node, self._joints = node, JointMerger(node.plan.tasks[0].robot)
         self._pose: PoseSample | None = None
+        # In periods. The referee judges between the policy's ticks, so neither waits for a core.
+        self._lag = 0.5 if node.launch.name == node.launch.job.leader else 0.0
         node.listen(messages.JOINT_STATES, qos.SENSOR, self._joints.add)
         for topic in (messages.OBJECT_POSE, messages.PREDICTED_POSE):
             node.listen(topic, qos.FRAMES, partial(self._on_pose, topic == messages.OBJECT_POSE))
 
     def begin(self, start_ns: int, rate_hz: float) -> None:
-        self._period_s, self._due_s = 1 / rate_hz, time.monotonic()
+        self._period_s = period_s = 1 / rate_hz
         # If the system clock is stepped, the inputs look old; the trial's own time goes on.
         self._offset_ns = self._node.now_ns() - time.monotonic_ns()
+        first_s, now_s = (start_ns - self._offset_ns) / 1e9 + self._lag * period_s, time.monotonic()
+        self._due_s = now_s + (first_s - now_s) % period_s
 
     def wait_s(self) -> float:
         return self._due_s - time.monotonic()

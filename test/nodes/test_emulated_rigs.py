@@ -1,6 +1,7 @@
 """Rehearsals: the shipped emulated rigs, and `emulate`."""
 
 import json
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -26,6 +27,10 @@ def emulated_run(folder, name, *words):
     return Run("cube_reorientation", folder / "logs", f"robot:={path}", policy, *words)
 
 
+def may_run_first() -> bool:
+    return subprocess.run(["chrt", "-f", "20", "true"], capture_output=True).returncode == 0
+
+
 @pytest.mark.parametrize(
     ("name", "pose"),
     [
@@ -37,6 +42,12 @@ def emulated_run(folder, name, *words):
 )
 def test_each_rig_runs_unattended_and_ends_safe(name, pose, tmp_path):
     with emulated_run(tmp_path, name, f"pose:={pose}", "time_limit_s:=2") as run:
+        run.expect("Trial 1/1")
+        if name != "leap" and may_run_first():
+            nodes = run.nodes()
+            guards = [nodes["driver_hand"], *nodes["driver_hand"].children()]  # And a watchdog.
+            guard_level = min(os.sched_getparam(each.pid).sched_priority for each in guards)
+            assert guard_level > os.sched_getparam(nodes["policy"].pid).sched_priority > 0
         assert run.finish() == 0, run.output
     assert "Emulated devices at exit: all safe" in run.output
     assert run.namespace.startswith("/emulated_")
