@@ -1,79 +1,67 @@
-"""From a tick's deadline until a subscriber has the command, beside a plain rclpy node.
+"""From a tick's deadline until both drivers have its command, beside a plain rclpy node.
 
-Both run with the emulated iiwa and Sharpa, their drivers, the referee and the recorder around them.
-For the peer that graph has the shipped small policy, and the peer's commands go to no driver.
+The plain node takes the policy node's place in the same graph: the emulated iiwa and Sharpa, their
+drivers, the referee and the recorder. A skipped tick counts, until the next command arrives.
 """
 
-import os
-import re
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
-from sensor_msgs.msg import JointState
 
 from benchmarks.common import times
 from benchmarks.tool_network import ToolNetwork
 from eigendex_ros.errors import Fault
-from eigendex_ros.nodes.dds import dds_environment
-from eigendex_ros.nodes.standalone import spinning_node
-from eigendex_ros.trials.log.messages import header_stamp_ns
+from eigendex_ros.trials.log.reader import find_logs, read_log
 
-_TICKS, _WARM_UP_TICKS, _PERIOD_NS = 1200, 120, 10**9 / 60
-
-
-@contextmanager
-def _process(*words: object) -> Iterator[subprocess.Popen]:
-    command, environment = [sys.executable, "-m", *map(str, words)], os.environ | dds_environment()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-            process.communicate(timeout=20)
+_SECONDS, _WARM_UP_S, _RATE_HZ = 20, 2, 60
+_PERIOD_NS = 10**9 / _RATE_HZ
+_STAMP_ERROR = 0.01  # Of a period: the plain node reads two clocks to find its deadline.
+_GRAPH = (
+    "robot:=emulated-sharpa-iiwa",
+    "pose:=truth",
+    "console:=false",
+    "check_observation:=false",
+)
 
 
-def _latencies_ms(topic: str) -> np.ndarray:
-    heard: list[tuple[int, int]] = []
-
-    def hear(data: bytes) -> None:
-        heard.append((time.time_ns(), header_stamp_ns(data)))
-
-    with spinning_node("probe") as node:
-        node.create_subscription(JointState, topic, hear, 10, raw=True)
-        deadline_s = time.monotonic() + 60
-        while len(heard) < _WARM_UP_TICKS + _TICKS:
-            if time.monotonic() > deadline_s:
-                raise Fault(f"too few commands on {topic}; is the machine busy?")
-            time.sleep(0.2)
-    received_ns, woke_ns = (np.array(heard[_WARM_UP_TICKS:]) - heard[0][1]).T
-    # A timer wakes at or after its deadline, so the earliest wakes show where the deadlines lie.
-    typical = np.angle(np.exp(2j * np.pi * woke_ns / _PERIOD_NS).mean()) / (2 * np.pi)
-    late_ns = (woke_ns - (typical - 0.1) * _PERIOD_NS) % _PERIOD_NS
-    return (late_ns - np.quantile(late_ns, 0.01) + received_ns - woke_ns) / 1e6
-
-
-def _beside_graph(folder: str, policy: Path | None, peer: str = "") -> np.ndarray:
-    words = ["robot:=emulated-sharpa-iiwa", "pose:=truth", "console:=false", f"log_dir:={folder}"]
-    words += [f"policy:={policy}"] if policy else []
-    with ExitStack() as running:
-        graph = running.enter_context(_process("eigendex_ros", "run", "tool_task", *words))
-        if not (found := re.search(r"under (/\w+)", graph.stdout.readline())):
-            raise Fault("the graph did not start")
-        if peer:
-            running.enter_context(_process("benchmarks.plain_node", found[1], peer))
-        return _latencies_ms(f"{found[1]}/{'plain' if peer else 'joint'}_commands")
+def latencies_ms(kind: str, policy: Path, seconds: int = _SECONDS) -> np.ndarray:
+    with tempfile.TemporaryDirectory() as folder:
+        words = [f"policy:={policy}", f"log_dir:={folder}"]
+        words.append(f"time_limit_s:={_WARM_UP_S + seconds + 0.5}")
+        command = [sys.executable, "-m", "benchmarks.timed_graph", kind, *_GRAPH, *words]
+        failed = subprocess.run(command, stdout=sys.stderr, timeout=seconds + 180).returncode
+        if failed or (log := read_log(*find_logs([Path(folder)]))).end.outcome != "time_limit":
+            raise Fault(f"the trial with the {kind} node ended early")
+        start_ns = log.events[0].stamp_ns
+        drivers = [np.load(path) - start_ns for path in Path(folder).glob("*.npy")]
+    # Our deadlines count from the trial's start. The plain node's stamps are its deadlines.
+    origin_ns = 0 if kind == "ours" else np.median(drivers[0][:, 0] % _PERIOD_NS)
+    deadlines_ns = origin_ns + (_WARM_UP_S * _RATE_HZ + np.arange(seconds * _RATE_HZ)) * _PERIOD_NS
+    received_ns = []
+    for heard in drivers:
+        stamps_ns, heard_ns = heard.T
+        if not stamps_ns[0] < deadlines_ns[0] < deadlines_ns[-1] < stamps_ns[-1]:
+            raise Fault(f"the {kind} node did not run for the whole trial; is the machine busy?")
+        answers = np.searchsorted(stamps_ns, deadlines_ns - _STAMP_ERROR * _PERIOD_NS)
+        received_ns.append(heard_ns[answers])
+    return (np.max(received_ns, axis=0) - deadlines_ns) / 1e6
 
 
 def measure() -> dict:
+    """Also a plain node at our policy node's priority, and one that computes nothing."""
     with tempfile.TemporaryDirectory() as folder:
-        ours = _beside_graph(folder, ToolNetwork().export(Path(folder)))
-        peer, empty = (_beside_graph(folder, None, kind) for kind in ("network", "empty"))
-    ours_ms, peer_ms, empty_ms = (np.quantile(each, 0.99) for each in (ours, peer, empty))
-    medians = {"median_ms": np.median(ours), "peer_median_ms": np.median(peer)}
-    return times(ours_ms, peer_ms, "ms", empty_timer_ms=empty_ms, **medians)
+        policy = ToolNetwork().export(Path(folder))
+        runs = [latencies_ms(kind, policy) for kind in ("ours", "plain", "prioritised", "empty")]
+    ours_ms, peer_ms, prioritised_ms, empty_ms = np.quantile(runs, 0.99, axis=1)
+    return times(
+        ours_ms,
+        peer_ms,
+        "ms",
+        median_ms=np.median(runs[0]),
+        peer_median_ms=np.median(runs[1]),
+        prioritised_peer_ms=prioritised_ms,
+        empty_timer_ms=empty_ms,
+    )

@@ -1,0 +1,1 @@
+"""Trials back to back on the emulated Sharpa and iiwa, with camera, recorder and console."""
