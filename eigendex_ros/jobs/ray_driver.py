@@ -48,16 +48,14 @@ def dispatch(batch: Batch, address: str, timeout_s: float) -> Iterator[Finished 
             number = waiting.popleft()
             numbers[start(number, *shared)] = number
         ray.wait(list(numbers), timeout=_HEARTBEAT_S)
-        for task in ray.wait(list(numbers), num_returns=len(numbers), timeout=0)[0]:
+        ready: list = ray.wait(list(numbers), num_returns=len(numbers), timeout=0)[0]
+        for task in ready:
             try:
-                message = ray.get(next(task))
+                message: Any = ray.get(next(task))
             except RayTaskError as error:
-                cause = error.cause
-                raise (
-                    cause
-                    if isinstance(cause, EigendexError)
-                    else Fault(f"a worker failed: {one_line(cause)}")
-                ) from None
+                if isinstance(error.cause, EigendexError):
+                    raise error.cause from None
+                raise Fault(f"a worker failed: {one_line(error.cause)}") from None
             except RayError as error:
                 retry(task, f"by {type(error).__name__}")
                 continue
