@@ -1,13 +1,10 @@
 """Reads the files that users write, and finds the ones that ship with the package."""
 
-import json
-import re
-from collections.abc import Hashable
+import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_origin
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -17,19 +14,23 @@ from pydantic import (
     model_validator,
 )
 
+from eigendex_ros.documents import parse_json, parse_yaml
 from eigendex_ros.errors import InputError, one_line, unknown
+from eigendex_ros.text import printable
 
 ASSETS = Path(str(files("eigendex_ros"))) / "assets"
 MAX_JSON_BYTES = 16 << 20
 MAX_YAML_BYTES = 1 << 20
-MAX_DEPTH = 32
-MAX_YAML_VALUES = 200_000  # With aliases expanded.
+_MAX_COMPLAINTS = 50_000
 
 Vector3 = tuple[float, float, float]
 
 
 class Settings(BaseModel):
-    """Frozen settings. Unknown keys and NaN are errors; keys and choices ignore letter case."""
+    """Frozen settings. Unknown keys and NaN are errors; keys and choices ignore letter case.
+
+    The default of a `format_version` field is the newest version that is read.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -39,6 +40,8 @@ class Settings(BaseModel):
         if not isinstance(data, dict):
             return data
         fields = cls.model_fields
+        if newest := fields.get("format_version"):  # First: a newer one may have unknown keys.
+            check_version(lookup(data, "format_version", 1), newest.default)
         names = {name.lower(): name for name in fields}
         matched = {}
         for key, value in data.items():
@@ -54,6 +57,12 @@ class Settings(BaseModel):
         return matched
 
 
+def lookup(document: Any, key: str, default: Any = None) -> Any:
+    """A value of a document that is not yet validated, whatever its key's letter case."""
+    items = document.items() if isinstance(document, dict) else ()
+    return next((value for name, value in items if str(name).strip().lower() == key), default)
+
+
 def check_version(version: object, newest: int) -> None:
     """Raises InputError unless this release reads `version`."""
     if str(version) not in map(str, range(1, newest + 1)):
@@ -63,9 +72,17 @@ def check_version(version: object, newest: int) -> None:
         )
 
 
+def user_path(path: str | Path, base: Path = Path()) -> Path:
+    """A path as a user wrote it, in a file in the folder `base`. Raises InputError."""
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} is not a path")
+    # Not Path.expanduser, which raises for a name like ~draft.yaml.
+    return base / os.path.expanduser(path)  # noqa: PTH111
+
+
 def beside_source(path: Path, info: ValidationInfo) -> Path:
     """A path as written in the file that is being validated, made absolute."""
-    return (Path(info.context or "") / path.expanduser()).absolute()
+    return user_path(path, Path(info.context or "")).absolute()
 
 
 def may_read(info: ValidationInfo) -> bool:
@@ -85,35 +102,31 @@ def load(model: type[S], path: Path) -> S:
 
 
 def validate(model: type[S], data: Any, source: Path | str) -> S:
-    """Checks `data` against `model`. `source` is its file, or else a label for messages.
-
-    The default of a model's `format_version` field is the newest version that it reads.
-    """
+    """Checks `data` against `model`. `source` is its file, or else a label for messages."""
     try:
-        if isinstance(data, dict) and "format_version" in data.keys() & model.model_fields.keys():
-            # First, because a newer format may have keys that this release does not know.
-            check_version(data["format_version"], model.model_fields["format_version"].default)
         return model.model_validate(data, context=source.parent if isinstance(source, Path) else "")
     except ValidationError as error:
         raise InputError(f"{source}: {describe(error)}") from None
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def describe(error: ValidationError) -> str:
     """The first of pydantic's complaints, as one line."""
+    if error.error_count() > _MAX_COMPLAINTS:  # Listing them would take gigabytes.
+        return f"{error.error_count():,} values are wrong; is this the right file?"
     first = error.errors()[0]
-    key = ".".join(map(str, first["loc"]))
+    key, value = ".".join(map(str, first["loc"])), first["input"]
+    found = "nothing" if value is None else repr(str(value)[:60])
     if first["type"] == "missing":
-        return f"{key} is missing"
+        return printable(f"{key} is missing")
     if first["type"] == "value_error":
         problem = first["msg"].removeprefix("Value error, ")
     elif first["type"] == "model_type":
-        found = "nothing" if first["input"] is None else repr(str(first["input"])[:60])
         problem = f"expected keys and values, found {found}"
+    elif first["type"] == "string_type" and isinstance(value, int | float):
+        problem = f"expected text, but this reads as the value {found}; put it in quotes"
     else:
-        problem = f"{first['msg'].removeprefix('Input ')}, got {str(first['input'])[:60]!r}"
-    return f"{key}: {problem}" if key else problem
+        problem = f"{first['msg'].removeprefix('Input ')}, got {found}"
+    return printable(f"{key}: {problem}" if key else problem)
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -126,22 +139,17 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    except MemoryError:
+        raise InputError(f"{path}: its {size:,} bytes do not fit in memory") from None
 
 
 def read_document(path: Path) -> Any:
     """The plain data in a `.json` file, or in any other file as YAML."""
+    is_json = path.suffix.lower() == ".json"
+    content = read_bytes(path, MAX_JSON_BYTES if is_json else MAX_YAML_BYTES)
     try:
-        if path.suffix.lower() == ".json":
-            return json.loads(read_bytes(path, MAX_JSON_BYTES))
-        return yaml.load(read_bytes(path, MAX_YAML_BYTES), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{path}: {line}{error.problem}") from None
-    except RecursionError:
-        raise InputError(f"{path}: nested more than {MAX_DEPTH} deep") from None
-    except InputError:
-        raise
-    except (ValueError, yaml.YAMLError) as error:
+        return parse_json(content) if is_json else parse_yaml(content)
+    except ValueError as error:
         raise InputError(f"{path}: {one_line(error)}") from None
 
 
@@ -155,48 +163,7 @@ def find(folder: str, name_or_path: str | Path, suffix: str = ".yaml", base: Pat
     names = shipped_names(folder)
     if (name := str(name_or_path).strip().lower()) in names:
         return ASSETS / "config" / folder / f"{name}{suffix}"
-    path = base / Path(name_or_path).expanduser()
+    path = user_path(name_or_path, base)
     if not path.suffix and not path.is_file():
         raise unknown(folder.removesuffix("s"), str(name_or_path), [*names, "or a file"])
     return path
-
-
-class _Loader(yaml.SafeLoader):
-    """Safe YAML that reads 1e-3 as a number, and refuses repeated keys and runaway aliases."""
-
-    def construct_document(self, node: yaml.Node) -> Any:
-        level, count = [node], 0
-        for _ in range(MAX_DEPTH):
-            children = []
-            for parent in level:
-                if isinstance(parent, yaml.MappingNode):
-                    children += [value for _, value in parent.value]
-                elif isinstance(parent, yaml.SequenceNode):
-                    children += parent.value
-                if count + len(children) > MAX_YAML_VALUES:
-                    raise ValueError(f"more than {MAX_YAML_VALUES:,} values")
-            level, count = children, count + len(children)
-        if level:
-            raise RecursionError
-        return super().construct_document(node)
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                problem = f"{key.value} is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-def _construct_int(loader: _Loader, node: yaml.ScalarNode) -> int | str:
-    # YAML 1.1 reads 0123 as octal and 1:30 as 90. As text, a serial number keeps its zeros.
-    text = str(node.value)
-    return text if re.match(r"[-+]?0\d|.*:", text) else loader.construct_yaml_int(node)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:int", _construct_int)
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
-)

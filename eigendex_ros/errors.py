@@ -22,7 +22,7 @@ class Fault(EigendexError):
 
 def unknown(what: str, found: object, valid: Iterable[str]) -> InputError:
     """The refusal for a name that is not among the valid ones."""
-    names = list(valid)
+    names, found = list(valid), found[:100] if isinstance(found, str) else found
     close = get_close_matches(str(found), names, n=1)
     hint = f"did you mean {close[0]}? " if close else ""
     return InputError(f"unknown {what} {found!r} ({hint}valid: {', '.join(names)})")

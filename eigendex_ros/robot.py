@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
-from eigendex_ros.config import ASSETS, load, may_read, shipped_names, validate
+from eigendex_ros.config import ASSETS, load, may_read, shipped_names, user_path, validate
 from eigendex_ros.errors import InputError, one_line, unknown
 from eigendex_ros.hand_file import HandFile
 from eigendex_ros.samples import joint_order
@@ -101,7 +101,7 @@ def find_robot(name_or_path: str | Path, base: Path = Path()) -> str:
     """The name for `load_robot`, from a shipped robot's name or a hand file. Raises InputError."""
     if isinstance(name_or_path, OwnHand):
         return name_or_path
-    path = base / Path(name_or_path).expanduser()
+    path = user_path(name_or_path, base)
     if path.suffix.lower() in (".urdf", ".xacro"):
         raise InputError(f"expected a hand file; make one with `eigendex hand {path} -o FOLDER`")
     if path.suffix:

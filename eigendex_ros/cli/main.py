@@ -27,6 +27,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.environ["PYTHONUTF8"] = "1"  # Or no path with an accent could be opened or logged.
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     os.environ.setdefault("MUJOCO_GL", "disable")  # Nothing draws with OpenGL.
     os.environ.setdefault("PYTHONIOENCODING", ":backslashreplace")  # For the nodes.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from eigendex_ros.config import Settings, Vector3, find, read_document, validate
+from eigendex_ros.config import Settings, Vector3, find, read_document, user_path, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.prior import ActionPrior
 from eigendex_ros.robot import OwnHand, RobotName, load_robot
@@ -186,9 +186,9 @@ def _read_extended(path: Path, depth: int) -> Any:
         return document
     # Paths are beside the file that names them, and not beside one that extends it.
     if isinstance(robot := _lower_keys(document).get("robot"), str) and Path(robot).suffix:
-        document["robot"] = path.absolute().parent / Path(robot).expanduser()
+        document["robot"] = user_path(robot, path.absolute().parent)
     if "folder" in (prior := _lower_keys(_lower_keys(document.get("action")).get("prior"))):
-        prior["folder"] = path.parent / Path(str(prior["folder"])).expanduser()
+        prior["folder"] = user_path(str(prior["folder"]), path.parent)
     if "extends" not in document:
         return document
     if depth == 0:

@@ -1,12 +1,18 @@
 """What a policy file says about itself, stored as JSON in its ONNX metadata."""
 
-from pydantic import Field, JsonValue, PositiveInt
+import math
 
-from eigendex_ros.config import Settings
+from pydantic import Field, JsonValue, PositiveInt, model_validator
+
+from eigendex_ros.config import Settings, validate
+from eigendex_ros.documents import parse_json
+from eigendex_ros.errors import InputError
 from eigendex_ros.policy.contract import Contract
 
 METADATA_KEY = "eigendex_ros"
 MAX_POLICY_BYTES = 1 << 30
+MAX_SOURCE_BYTES = 2 << 30  # A checkpoint also holds a critic and an optimiser.
+MAX_STATE_VALUES = 16 << 20
 
 
 class StatePort(Settings):
@@ -23,6 +29,12 @@ class Ports(Settings):
     observation: str  # (1, observation size)
     action: str  # (1, action size): the mean, not yet clipped.
     state: tuple[StatePort, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> "Ports":
+        if (size := sum(math.prod(port.shape) for port in self.state)) > MAX_STATE_VALUES:
+            raise ValueError(f"the state has {size:,} values; the limit is {MAX_STATE_VALUES:,}")
+        return self
 
 
 class InputStatistics(Settings):
@@ -47,3 +59,12 @@ class Metadata(Settings):
     input_statistics: InputStatistics | None = None
     provenance: dict[str, JsonValue] = Field(default_factory=dict)
     probes: tuple[Probe, ...] = Field(min_length=1, max_length=100)
+
+
+def parse_metadata(text: str, label: str) -> Metadata:
+    """Raises InputError. It opens no file, whatever the text names."""
+    try:
+        document = parse_json(text)
+    except ValueError as error:
+        raise InputError(f"{label}: its metadata is damaged: {error}") from None
+    return validate(Metadata, document, label)

@@ -1,5 +1,6 @@
 """Runs an ONNX graph one step at a time, carrying its recurrent state."""
 
+import os
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,10 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # Errors arrive as exceptions.
+    # Weights in another file would be read from the working folder, and escape the policy's hash.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 

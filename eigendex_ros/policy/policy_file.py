@@ -1,16 +1,15 @@
 """Opens an exported policy, and proves that it still computes what it did at export."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from eigendex_ros.config import read_bytes, validate
+from eigendex_ros.config import read_bytes, user_path
 from eigendex_ros.errors import InputError, one_line
 from eigendex_ros.policy.contract import Contract
-from eigendex_ros.policy.metadata import MAX_POLICY_BYTES, METADATA_KEY, Metadata
+from eigendex_ros.policy.metadata import MAX_POLICY_BYTES, METADATA_KEY, Metadata, parse_metadata
 from eigendex_ros.policy.network import Network, open_session
 from eigendex_ros.policy.pipeline import Pipeline
 
@@ -32,7 +31,7 @@ class Policy:
 
 def load_policy(path: str | Path) -> Policy:
     """Raises InputError for anything but a whole policy that fits its own contract."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     model = read_bytes(path, MAX_POLICY_BYTES)
     try:
         session = open_session(model)
@@ -43,11 +42,7 @@ def load_policy(path: str | Path) -> Policy:
     text = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
     if text is None:
         raise InputError(f"{path}: this ONNX file holds no contract; {_EXPORT_HINT}")
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: its metadata is damaged: {one_line(error)}") from None
-    metadata = validate(Metadata, document, str(path))
+    metadata = parse_metadata(text, str(path))
     try:
         network = Network(model, metadata.ports, len(metadata.probes[0].observation), session)
         _run_probes(network, metadata)

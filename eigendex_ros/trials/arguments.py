@@ -72,9 +72,20 @@ def parse_arguments(graph: str, values: Mapping[str, str]) -> Arguments:
     for name in values:
         if name.lower() not in names:
             raise unknown(f"argument of {graph}", name, names)
+    _check_storable(*values.values())
     arguments = validate(Arguments, dict(values), "arguments")
+    _check_storable(arguments.log_dir.absolute(), arguments.policy, arguments.trajectory)
     if arguments.pose_noise_m or arguments.pose_noise_rad:  # A camera has noise of its own.
         if "pose" in arguments.model_fields_set and arguments.pose != "truth":
             raise InputError(f"pose noise applies to pose:=truth, but pose is {arguments.pose}")
         arguments = arguments.model_copy(update={"pose": "truth"})
     return arguments
+
+
+def _check_storable(*values: object) -> None:
+    """A log holds its arguments as JSON, which has no place for a name's undecodable bytes."""
+    for text in map(str, values):
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{text!a} is not UTF-8; rename it, or use a UTF-8 locale") from None

@@ -11,6 +11,7 @@ from eigendex_ros.config import (
     Vector3,
     beside_source,
     find,
+    lookup,
     may_read,
     read_document,
     validate,
@@ -139,5 +140,5 @@ def load_task(name_or_path: str | Path) -> Task:
     """A shipped task by name, or a task file. Raises InputError."""
     path = find("tasks", name_or_path)
     document = read_document(path)
-    is_cube = isinstance(document, dict) and "cube" in map(str.lower, map(str, document))
+    is_cube = lookup(document, "cube") is not None
     return validate(CubeTask, document, path) if is_cube else validate(ToolTask, document, path)

@@ -14,7 +14,7 @@ from pydantic import Field, model_validator
 from eigendex_ros.config import Settings, UserPath, Vector3, find, load, shipped_names
 from eigendex_ros.errors import InputError, unknown
 from eigendex_ros.learning.prior.urdf import Mimic, Urdf, read_urdf
-from eigendex_ros.robot import load_robot
+from eigendex_ros.robot import RobotName, load_robot
 
 FINGER_RADIUS_M = 0.009
 Chain = tuple[str | None, str | None, str | None, str]
@@ -40,7 +40,7 @@ class Fingers(Settings):
 
 class FingerMap(Settings):
     format_version: int = 1
-    robot: str | None = None  # A shipped robot; or else
+    robot: RobotName | None = None  # A shipped robot; or else
     urdf: UserPath | None = None
     fingers: Fingers
     offsets_m: dict[str, Vector3] = Field(default_factory=dict)  # By link or pattern; its frame.
@@ -133,7 +133,9 @@ def load_hand(hand: str | Path, finger_map: str | Path | None = None) -> Hand:
         if settings.urdf:
             return _build(path.stem, read_urdf(settings.urdf), settings)
         if not settings.robot:
-            raise InputError(f"no model of {hand} is shipped; give its URDF file as the hand")
+            raise InputError(
+                f"{hand} names no `urdf`; give its URDF file as the hand, and this as --map"
+            )
         return _build(path.stem, None, settings)
 
     urdf = read_urdf(Path(hand))
@@ -146,7 +148,7 @@ def load_hand(hand: str | Path, finger_map: str | Path | None = None) -> Hand:
 
 
 def _build(name: str, urdf: Urdf | None, settings: FingerMap) -> Hand:
-    model = urdf.spec.compile() if urdf else load_robot(str(settings.robot).strip().lower()).model
+    model = urdf.spec.compile() if urdf else load_robot(settings.robot).model
     mimics = urdf.mimics if urdf else {}
     places = _places(model, settings.offsets_m)
     fingers = tuple(

@@ -1,12 +1,11 @@
 """Human postures: 21 keypoints each, brought into one palm frame."""
 
-import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from eigendex_ros.arrays import read_arrays
 from eigendex_ros.errors import InputError
 
 MAX_POSTURE_BYTES = 2 << 30  # Unpacked: 8 million postures in float32.
@@ -31,7 +30,7 @@ def load_postures(path: Path, side: str | None = None) -> Postures:
 
     `side` is left or right, for a file without `is_right`. Raises InputError.
     """
-    arrays = _read(path)
+    arrays = read_arrays(path, ["keypoints"], ["is_right", "sequence"], MAX_POSTURE_BYTES)
     points = arrays["keypoints"]
     if points.shape[1:] not in ((21, 3), (63,)) or points.dtype.kind not in "fiu":
         raise InputError(
@@ -83,31 +82,3 @@ def _check_anatomy(path: Path, points: np.ndarray, side: str) -> None:
         )
     if np.median(fingers[:, :, 3, 0] - fingers[:, :, 0, 0]) < 0:
         raise InputError(f"{path}: the fingers of its {side} hands bend backwards; wrong side?")
-
-
-def _read(path: Path) -> dict[str, np.ndarray]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    try:
-        file = np.load(path, mmap_mode="r", allow_pickle=False)
-        if isinstance(file, np.ndarray):
-            _check_size(path, file.nbytes)
-            return {"keypoints": file}
-        with file:
-            _check_size(path, sum(member.file_size for member in file.zip.infolist()))
-            names = {name.lower(): name for name in file.files}
-            if len(names) == 1:
-                names = {"keypoints": file.files[0]}
-            if "keypoints" not in names:
-                raise InputError(f"{path}: holds {', '.join(names)}; expected keypoints")
-            wanted = names.keys() & {"keypoints", "is_right", "sequence"}
-            return {key: np.asarray(file[names[key]]) for key in wanted}
-    except InputError:
-        raise
-    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error):
-        raise InputError(f"{path}: expected a whole .npy or .npz file of plain arrays") from None
-
-
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_POSTURE_BYTES:
-        raise InputError(f"{path}: {size:,} bytes is over the limit of {MAX_POSTURE_BYTES:,}")

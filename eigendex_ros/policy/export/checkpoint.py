@@ -4,15 +4,18 @@ import io
 import pickle
 import re
 import warnings
+import zipfile
 from typing import Any
 
 import numpy as np
 import torch
 
+from eigendex_ros.arrays import check_unpacked
 from eigendex_ros.errors import InputError, one_line
 from eigendex_ros.policy.contract import Contract
 from eigendex_ros.policy.export.graph import LAYER_NORM_EPSILON, Actor, Converted, build_graph
 from eigendex_ros.policy.export.layouts import read_actor
+from eigendex_ros.policy.metadata import MAX_SOURCE_BYTES
 
 _ACTIVATIONS = {
     "elu": torch.nn.ELU,
@@ -45,9 +48,13 @@ def _load(content: bytes) -> Any:
             (array, f"{core}.multiarray._reconstruct"),
         ]
     try:
+        if content.startswith(b"PK"):
+            check_unpacked(zipfile.ZipFile(io.BytesIO(content)), MAX_SOURCE_BYTES)
         with torch.serialization.safe_globals(allowed), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+    except InputError:
+        raise
     except pickle.UnpicklingError as error:
         found = re.search(r"GLOBAL (\S+)", str(error))
         raise InputError(
@@ -64,6 +71,8 @@ def _load(content: bytes) -> Any:
 
 def _as_arrays(value: Any, depth: int = 3) -> Any:
     if isinstance(value, torch.Tensor):
+        if 4 * value.numel() > MAX_SOURCE_BYTES:  # A view may be far larger than its file.
+            raise InputError(f"a tensor is over the limit of {MAX_SOURCE_BYTES:,} bytes")
         return value.detach().float().numpy()
     if isinstance(value, dict) and depth:
         return {key: _as_arrays(each, depth - 1) for key, each in value.items()}

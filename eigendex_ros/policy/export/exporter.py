@@ -19,7 +19,13 @@ from eigendex_ros.policy.export.foreign import convert_onnx
 from eigendex_ros.policy.export.graph import Converted
 from eigendex_ros.policy.export.rollout import verify_rollout
 from eigendex_ros.policy.export.statistics import check_statistics
-from eigendex_ros.policy.metadata import MAX_POLICY_BYTES, METADATA_KEY, Metadata, Probe
+from eigendex_ros.policy.metadata import (
+    MAX_POLICY_BYTES,
+    MAX_SOURCE_BYTES,
+    METADATA_KEY,
+    Metadata,
+    Probe,
+)
 from eigendex_ros.policy.network import Network
 from eigendex_ros.policy.pipeline import Pipeline
 
@@ -53,7 +59,7 @@ def export_policy(
     check_free(out, overwrite)
     if out.resolve() == source.resolve():
         raise InputError(f"{out} is the source itself; choose another name for the policy")
-    content = read_bytes(source, 2 * MAX_POLICY_BYTES)
+    content = read_bytes(source, MAX_SOURCE_BYTES)
     pipeline = Pipeline(contract)
     try:
         converted = _convert(source, content, contract)
@@ -91,6 +97,8 @@ def export_policy(
     )
     converted.model.metadata_props.add(key=METADATA_KEY, value=metadata.model_dump_json())
     policy = converted.model.SerializeToString()
+    if len(policy) > MAX_POLICY_BYTES:
+        raise InputError(f"{source}: its network is over the limit of {MAX_POLICY_BYTES:,} bytes")
     write_whole(out, policy, overwrite)
     return Exported(out, hashlib.sha256(policy).hexdigest(), max_error, verified_steps, metadata)
 

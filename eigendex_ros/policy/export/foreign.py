@@ -1,6 +1,5 @@
 """Adopts an ONNX file that another exporter wrote. Its graph is kept as it is."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from eigendex_ros.config import validate
 from eigendex_ros.errors import InputError, one_line
 from eigendex_ros.policy.contract import Contract
 from eigendex_ros.policy.export.graph import Converted
-from eigendex_ros.policy.metadata import METADATA_KEY, Metadata, Ports, StatePort
+from eigendex_ros.policy.metadata import METADATA_KEY, Ports, parse_metadata
 from eigendex_ros.policy.network import open_session
 
 
@@ -35,15 +34,16 @@ def convert_onnx(path: Path, contract: Contract) -> Converted:
     shapes = [tuple(n if isinstance(n, int) else 1 for n in port.shape) for port in inputs]
     # Outputs between the action and the state, such as a value, are not used.
     carried = zip(inputs[1:], outputs[len(outputs) - len(inputs) + 1 :], shapes[1:], strict=True)
-    state = tuple(StatePort(input=a.name, output=b.name, shape=shape) for a, b, shape in carried)
-    ports = Ports(observation=inputs[0].name, action=outputs[0].name, state=state)
-    wanted = [ports.action, *(port.output for port in state)]
+    state = [{"input": a.name, "output": b.name, "shape": shape} for a, b, shape in carried]
+    names = {"observation": inputs[0].name, "action": outputs[0].name}
+    ports = validate(Ports, names | {"state": state}, "its ports")
+    wanted = [ports.action, *(port.output for port in ports.state)]
 
     def reference(observation: np.ndarray, state: dict[str, np.ndarray]) -> list[np.ndarray]:
         return session.run(wanted, {ports.observation: observation, **state})
 
     try:
-        zeros = {port.input: np.zeros(port.shape, np.float32) for port in state}
+        zeros = {port.input: np.zeros(port.shape, np.float32) for port in ports.state}
         action, *after = reference(np.zeros(shapes[0], np.float32), zeros)
     except Exception:
         raise unfit from None
@@ -55,9 +55,9 @@ def convert_onnx(path: Path, contract: Contract) -> Converted:
     notes = {entry.key: entry.value for entry in model.metadata_props}
     earlier = None
     if METADATA_KEY in notes:  # One of ours, being given another contract.
-        earlier = validate(Metadata, json.loads(notes.pop(METADATA_KEY)), "its metadata")
+        earlier = parse_metadata(notes.pop(METADATA_KEY), "an earlier export")
     elif "joint_names" in notes:  # Written by mjlab and Isaac Lab.
-        _check_joint_order(notes["joint_names"].split(","), contract)
+        _check_joint_order([name.strip() for name in notes["joint_names"].split(",")], contract)
     onnx.helper.set_model_props(model, notes)
     return Converted(
         "onnx",

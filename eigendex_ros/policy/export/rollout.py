@@ -1,13 +1,11 @@
 """Checks a contract against steps recorded in the user's trainer."""
 
-import io
-import zipfile
 from pathlib import Path
 
 import numpy as np
 
-from eigendex_ros.config import read_bytes
-from eigendex_ros.errors import Fault, InputError, one_line
+from eigendex_ros.arrays import read_arrays
+from eigendex_ros.errors import Fault, InputError
 from eigendex_ros.policy.contract import Contract
 from eigendex_ros.policy.network import Network
 from eigendex_ros.policy.pipeline import Pipeline
@@ -63,20 +61,10 @@ def _read(path: Path, pipeline: Pipeline) -> dict[str, np.ndarray]:
         **({"grasp_box_m": 3} if pipeline.contract.task == "tool" else {}),
     }
     widths = required | {"previous_target_rad": joints, "mean": actions}
-    content = io.BytesIO(read_bytes(path, MAX_ROLLOUT_BYTES))
-    try:
-        if (
-            sum(entry.file_size for entry in zipfile.ZipFile(content).infolist())
-            > MAX_ROLLOUT_BYTES
-        ):
-            raise ValueError(f"it unpacks to over {MAX_ROLLOUT_BYTES:,} bytes")
-        content.seek(0)
-        file = np.load(content, allow_pickle=False)
-        steps = {key: file[key].astype(float) for key in widths if key in file}
-    except (ValueError, MemoryError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: not an .npz file of numbers: {one_line(error)}") from None
-    if missing := [key for key in required if key not in steps]:
-        raise InputError(f"{path}: expected arrays {', '.join(missing)}; found {', '.join(file)}")
+    arrays = read_arrays(path, required, widths.keys() - required, MAX_ROLLOUT_BYTES)
+    if others := [key for key, array in arrays.items() if array.dtype.kind not in "fiu"]:
+        raise InputError(f"{path}: {others[0]} is {arrays[others[0]].dtype}, expected numbers")
+    steps = {key: array.astype(float) for key, array in arrays.items()}
     count = len(np.atleast_1d(steps["q_rad"]))
     if "grasp_box_m" in steps and steps["grasp_box_m"].shape == (3,):
         steps["grasp_box_m"] = np.tile(steps["grasp_box_m"], (count, 1))
