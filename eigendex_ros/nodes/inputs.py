@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from eigendex_ros.nodes import qos
+from eigendex_ros.nodes import priority, qos
 from eigendex_ros.nodes.base import GraphNode
 from eigendex_ros.nodes.protocol import TICK
 from eigendex_ros.robot import load_robot
@@ -102,7 +102,9 @@ class LiveInputs:
         self._node, self._joints = node, JointMerger(node.plan.tasks[0].robot)
         self._pose: PoseSample | None = None
         # In periods. The referee judges between the policy's ticks, so neither waits for a core.
-        self._lag = 0.5 if node.launch.name == node.launch.job.leader else 0.0
+        judges = node.launch.name == node.launch.job.leader
+        self._lag = 0.5 if judges else 0.0
+        priority.run_first(priority.REFEREE if judges else priority.POLICY)
         node.listen(messages.JOINT_STATES, qos.SENSOR, self._joints.add)
         for topic in (messages.OBJECT_POSE, messages.PREDICTED_POSE):
             node.listen(topic, qos.FRAMES, partial(self._on_pose, topic == messages.OBJECT_POSE))

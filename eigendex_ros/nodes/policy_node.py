@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from eigendex_ros.nodes import priority, qos
+from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import Launch
 from eigendex_ros.nodes.follower import Follower
 from eigendex_ros.nodes.inputs import LiveInputs, open_inputs
@@ -31,8 +31,6 @@ class PolicyNode(Follower):
         self._send_command = self.sender(messages.JOINT_COMMANDS, self.stream_out)
         self._send_record = self.sender(messages.POLICY_RECORD, qos.LOSSLESS)
         self.listen(messages.GOAL_POSE, self.stream_in, self._on_goal)
-        if not self.lockstep:
-            priority.run_first(priority.POLICY)
 
     def enter(self) -> None:
         if self.stage.phase == "running":

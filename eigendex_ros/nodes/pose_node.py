@@ -1,7 +1,10 @@
 """Publishes the object's pose in the robot frame, under the stamp of its capture."""
 
+import os
+
 from eigendex_ros.errors import EigendexError
 from eigendex_ros.hardware.device import Check
+from eigendex_ros.nodes import priority
 from eigendex_ros.nodes.base import Launch
 from eigendex_ros.nodes.follower import Follower
 from eigendex_ros.nodes.pose_sources import CameraSource, ExternalSource, SimulatedSource, Source
@@ -29,6 +32,9 @@ class PoseNode(Follower):
         self._connected, self._number = False, 0
         self._send = {topic: self.sender(topic, self.stream_out) for topic in messages.POSE_TOPICS}
         self._preview = Preview(self)
+        # On a single core, a long search would shut out the recorder and the console's Stop.
+        if not self.lockstep and len(os.sched_getaffinity(0)) > 1:
+            priority.run_first(priority.POSE)
 
     def enter(self) -> None:
         # In lockstep a last frame of the trial before may be about until this one is prepared.

@@ -8,8 +8,8 @@ from pathlib import Path
 from eigendex_ros.hardware.device import Check
 
 # All are under the kernel's interrupt threads, which carry the buses. A guard must be able to
-# interrupt a policy that overruns.
-DRIVER, POLICY, EMULATOR = 20, 15, 10
+# interrupt a policy that overruns. The tracker may search for seconds, so it comes last.
+DRIVER, POLICY, REFEREE, EMULATOR, POSE = 20, 15, 12, 10, 5
 
 
 def run_first(level: int, threads: Iterable[int] = (), inherited: bool = False) -> bool:
