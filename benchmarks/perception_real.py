@@ -34,13 +34,17 @@ def desk_objects(data: Path) -> Iterator[tuple[Path, Body, np.ndarray]]:
 
 
 def desk_score(poses: list, true: np.ndarray) -> dict:
-    """As ViSP does: one constant offset, taken from the first ten frames, is removed."""
+    """As ViSP does: one constant offset, taken from the first ten frames, is removed.
+
+    A frame with no pose counts as the worst, so that withholding one gains nothing.
+    """
     measured = [T is not None for T in poses]
     found, true = np.array([T for T in poses if T is not None]), true[measured]
     offset = pose_to_matrix(pose_from_matrix(np.linalg.solve(true, found)[:10].mean(0)))
+    errors = np.pad(gap(found, true @ offset), ((0, 0), (0, measured.count(False))), "maximum")
     return {
         "measured": np.mean(measured),
-        "p90_mm_deg": _mm_deg(np.percentile(gap(found, true @ offset), 90, axis=1)),
+        "p90_mm_deg": _mm_deg(np.percentile(errors, 90, axis=1)),
         "offset_mm_deg": _mm_deg(gap(offset, np.eye(4))),
     }
 

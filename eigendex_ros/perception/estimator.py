@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from eigendex_ros.errors import InputError, unknown
 from eigendex_ros.geometry import pose_from_matrix, pose_to_matrix
 from eigendex_ros.perception.camera import Camera, Frame
-from eigendex_ros.perception.fitting import Fit, Solver
+from eigendex_ros.perception.fitting import Fit, Solver, inverted
 from eigendex_ros.perception.markers.layout import Layout, layout_for
 from eigendex_ros.perception.motion import Motion
 from eigendex_ros.perception.robot_surface import RobotSurface
@@ -25,6 +25,7 @@ MAX_COAST_S = 0.5  # While the robot itself is in the way.
 MAX_MISSES = 2  # Frames in a row, for each camera, in which nothing explains the object's absence.
 MAX_CAMERA_SKEW_S = 0.01  # Frames further apart than this do not show the same pose.
 MAX_JOINT_SKEW_S = 0.05
+_CLOCK_STEP_S = 1.0  # A frame this much older than the last one means that the clock was set back.
 _DISTINCT_GUESS_M = 0.001
 
 
@@ -88,19 +89,26 @@ class PoseEstimator:
         self._motion: Motion | None = None
         self._misses = 0.0
         self._stamp_ns: int | None = None
+        self._depths: dict[str, tuple[bytes, int]] = {}
         self.estimate = Estimate("lost", None, "no frame has arrived")
 
     def update(self, frames: Sequence[Frame], joints: JointSample | None) -> Estimate:
         """Takes the new frames, and the joints as they were when the newest was captured.
 
-        Frames that are no newer than earlier ones change nothing, so the estimate keeps its
-        stamp. Raises InputError for frames that do not fit their camera.
+        Frames that are no newer than earlier ones, or that repeat the last depth image, change
+        nothing, so the estimate keeps its stamp. Raises InputError for frames that do not fit
+        their camera.
         """
-        stamp_ns = max((frame.stamp_ns for frame in frames), default=None)
-        if stamp_ns is None or (self._stamp_ns is not None and stamp_ns <= self._stamp_ns):
+        frames = [frame for frame in frames if not self._repeats_depth(frame)]
+        if not frames:
             return self.estimate
-        if self._stamp_ns is not None and stamp_ns - self._stamp_ns > MAX_COAST_S * 1e9:
-            self._misses = math.inf  # Anything may have happened in between.
+        stamp_ns = max(frame.stamp_ns for frame in frames)
+        if self._stamp_ns is not None:
+            elapsed_s = (stamp_ns - self._stamp_ns) / 1e9
+            if -_CLOCK_STEP_S < elapsed_s <= 0:
+                return self.estimate
+            if abs(elapsed_s) > MAX_COAST_S:
+                self._misses = math.inf  # Anything may have happened in between.
         self._stamp_ns = stamp_ns
         frames = [f for f in frames if stamp_ns - f.stamp_ns <= MAX_CAMERA_SKEW_S * 1e9]
         if self._robot is None:
@@ -118,6 +126,21 @@ class PoseEstimator:
             self.estimate = self._locate(stamp_ns, views, links[self._robot.palm])
         return self.estimate
 
+    def _repeats_depth(self, frame: Frame) -> bool:
+        """A camera whose depth image is late pairs the new colour with the old one, once.
+
+        Real depth is noisy, so no two images are alike. A longer run is a still, made-up scene.
+        """
+        if not self.needs_depth or frame.depth_m is None:
+            return False
+        sparse, (before, repeats) = (
+            frame.depth_m[::8, ::8].tobytes(),
+            self._depths.get(frame.camera, (b"", 0)),
+        )
+        repeats = repeats + 1 if sparse == before else 0
+        self._depths[frame.camera] = sparse, repeats
+        return repeats == 1
+
     def _views(self, frames: Sequence[Frame], T_robot_link: np.ndarray | None) -> list[View]:
         if self.needs_depth and all(frame.depth_m is None for frame in frames):
             raise InputError(f"{frames[0].camera} gives no depth, which an untagged object needs")
@@ -126,10 +149,10 @@ class PoseEstimator:
             if frame.camera not in self._cameras:
                 raise unknown("camera", frame.camera, self._cameras)
             camera, rectify = self._cameras[frame.camera]
-            T_camera_robot, robot = np.linalg.inv(camera.T_mount_camera), None
+            T_camera_robot, robot = inverted(camera.T_mount_camera), None
             if self._robot and T_robot_link is not None:
                 mount = T_robot_link[self._mounts.get(camera.name, 0)]
-                T_camera_robot = T_camera_robot @ np.linalg.inv(mount)
+                T_camera_robot = T_camera_robot @ inverted(mount)
                 robot = (
                     self._robot.vertices_m(T_camera_robot @ T_robot_link),
                     self._robot.mesh.faces,

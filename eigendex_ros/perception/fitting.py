@@ -14,7 +14,6 @@ from eigendex_ros.perception.raster import apply, kernel
 
 Triple = tuple[float, float, float]
 _LEAST_LEVER_M = 0.025
-_IDENTITY = np.eye(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +25,31 @@ class Fit:
     reason: str = ""
 
 
-def transform(turn_rad: np.ndarray, shift_m: np.ndarray) -> np.ndarray:
-    """4x4, from a rotation vector and a translation."""
-    T = _IDENTITY.copy()
-    T[:3, :3], T[:3, 3] = cv2.Rodrigues(turn_rad)[0], shift_m.ravel()
-    return T
+@kernel("f8[:, ::1](f8[:, :], f8[:])")
+def moved(T: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """The pose after a step in its own frame: a rotation vector, then a translation."""
+    x, y, z = step[0], step[1], step[2]
+    angle = max(np.sqrt(x * x + y * y + z * z), 1e-12)
+    cosine, sine, rest = np.cos(angle), np.sin(angle) / angle, (1 - np.cos(angle)) / angle**2
+    after = T.copy()
+    for i in range(3):
+        a, b, c = T[i, 0], T[i, 1], T[i, 2]
+        along = rest * (a * x + b * y + c * z)
+        after[i, 0] = cosine * a + sine * (b * z - c * y) + along * x
+        after[i, 1] = cosine * b + sine * (c * x - a * z) + along * y
+        after[i, 2] = cosine * c + sine * (a * y - b * x) + along * z
+        after[i, 3] += a * step[3] + b * step[4] + c * step[5]
+    return after
+
+
+def step_between(T_from: np.ndarray, T_to: np.ndarray) -> np.ndarray:
+    """The step with which `moved` leads from one pose to the other."""
+    change = inverted(T_from) @ T_to
+    return np.concatenate([cv2.Rodrigues(change[:3, :3])[0].ravel(), change[:3, 3]])
+
+
+def inverted(T: np.ndarray) -> np.ndarray:
+    return cv2.invert(T)[1]  # A quarter of NumPy's time, at this size.
 
 
 @kernel()
@@ -121,13 +140,21 @@ class Solver:
     def step(self, T: np.ndarray, equations: np.ndarray, damping: float) -> np.ndarray:
         """The improved pose. Directions that the equations leave open stay as they are."""
         step = cv2.solve(equations[:, :6] + damping * self._metric, equations[:, 6:])[1].ravel()
-        return T @ transform(step[:3], step[3:])
+        return moved(T, step)
 
     def looseness(self, equations: np.ndarray) -> float:
         """The points' expected error, as a multiple of that of one measurement of weight 1."""
-        spread = np.linalg.solve(equations[:, :6] + 1e-6 * self._metric, self._metric)
-        return float(np.sqrt(np.trace(spread)))
+        spread = cv2.solve(equations[:, :6] + 1e-6 * self._metric, self._metric)[1]
+        return abs(spread.trace()) ** 0.5 or np.inf
 
     def distance_m(self, T_a: np.ndarray, T_b: np.ndarray) -> float:
         """How far the points are, on average, between two poses."""
-        return float(np.linalg.norm(apply(T_a - T_b, self.points_m), axis=1).mean())
+        return _mean_length(apply(T_a - T_b, self.points_m))
+
+
+@kernel("f8(f8[:, ::1])")
+def _mean_length(vectors: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(vectors)):
+        total += np.sqrt(dot(row(vectors, i, 0), row(vectors, i, 0)))
+    return total / len(vectors)

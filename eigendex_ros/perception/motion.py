@@ -1,9 +1,8 @@
 """Where the object may be in the next frame."""
 
-import cv2
 import numpy as np
 
-from eigendex_ros.perception.fitting import transform
+from eigendex_ros.perception.fitting import inverted, moved, step_between
 
 _MAX_EXTRAPOLATION_S = 0.1
 
@@ -16,7 +15,7 @@ class Motion:
 
     def __init__(self, stamp_ns: int, T: np.ndarray, T_robot_palm: np.ndarray) -> None:
         self.stamp_ns, self.T = stamp_ns, T
-        self._T_palm_object = np.linalg.solve(T_robot_palm, T)
+        self._T_palm_object = inverted(T_robot_palm) @ T
         self._held = False
         self._velocity = np.zeros(6)  # Turn and shift per second, in the object's frame.
 
@@ -29,17 +28,16 @@ class Motion:
         step = self._velocity * min((stamp_ns - self.stamp_ns) / 1e9, _MAX_EXTRAPOLATION_S)
         carried = self.carried(T_robot_palm)
         other = self.T if self._held else T_robot_palm @ self._T_palm_object
-        return [carried @ transform(step[:3], step[3:]), carried, other]
+        return [moved(carried, step), carried, other]
 
     def update(self, stamp_ns: int, T: np.ndarray, T_robot_palm: np.ndarray) -> None:
         stayed, rode = self.T, T_robot_palm @ self._T_palm_object
         if _apart_m(stayed, rode) > 0.002:  # A still palm says nothing about the grasp.
             self._held = _apart_m(rode, T) < _apart_m(stayed, T)
-        change = np.linalg.solve(self.carried(T_robot_palm), T)
-        step = np.concatenate([cv2.Rodrigues(change[:3, :3])[0].ravel(), change[:3, 3]])
+        step = step_between(self.carried(T_robot_palm), T)
         # Less than all of it, or noise and bounces would be carried forward in full.
         self._velocity = 0.7 * step / max((stamp_ns - self.stamp_ns) / 1e9, 0.01)
-        self.stamp_ns, self.T, self._T_palm_object = stamp_ns, T, np.linalg.solve(T_robot_palm, T)
+        self.stamp_ns, self.T, self._T_palm_object = stamp_ns, T, inverted(T_robot_palm) @ T
 
 
 def _apart_m(T_a: np.ndarray, T_b: np.ndarray) -> float:

@@ -51,7 +51,8 @@ def track_folder(
             estimate = estimator.update([frame], None)
             T = pose_to_matrix(estimate.sample.pose) if estimate.sample else None
             measured = T.tolist() if T is not None and estimate.state == "tracking" else None
-            result = {"image": name, "stamp_ns": frame.stamp_ns, "state": estimate.state}
+            stamp_ns = (estimate.sample or frame).stamp_ns
+            result = {"image": name, "stamp_ns": stamp_ns, "state": estimate.state}
             results.append(result | {"T_camera_object": measured, "reason": estimate.reason})
             if writer:
                 writer.write(cv2.cvtColor(overlay(frame, estimate.state, T), cv2.COLOR_RGB2BGR))

@@ -7,18 +7,29 @@ import numpy as np
 from numba import njit
 
 _NEAR_M = 0.01
-_NARROW_PX = 6
 
 
 def kernel(signature: str | None = None) -> Callable[[Callable[..., Any]], Any]:
     """Compiles a function and caches it on disk. With a signature that happens on import, so no
-    frame waits for the compiler."""
-    return njit(signature, cache=True, nogil=True, error_model="numpy")
+    frame waits for the compiler. One without is a helper, which other kernels take in."""
+    return njit(signature, cache=True, nogil=True, error_model="numpy", forceinline=not signature)
 
 
+@kernel()
+def index(value: float) -> np.uint64:
+    """For a value that is not negative. A signed index is checked for wrapping at every use."""
+    return np.uint64(np.int64(value))
+
+
+@kernel("f8[:, ::1](f8[:, :], Array(f8, 2, 'A', readonly=True))")
 def apply(T_a_b: np.ndarray, points_b: np.ndarray) -> np.ndarray:
-    """Points (..., 3) of frame b, in frame a."""
-    return points_b @ T_a_b[:3, :3].T + T_a_b[:3, 3]
+    """Points (n, 3) of frame b, in frame a."""
+    points_a = np.empty((len(points_b), 3))
+    for i in range(len(points_b)):
+        x, y, z = points_b[i, 0], points_b[i, 1], points_b[i, 2]
+        for k in range(3):
+            points_a[i, k] = T_a_b[k, 0] * x + T_a_b[k, 1] * y + T_a_b[k, 2] * z + T_a_b[k, 3]
+    return points_a
 
 
 def project(lens: np.ndarray, points_camera: np.ndarray) -> np.ndarray:
@@ -34,12 +45,21 @@ def blank(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel()
-def _edge(a: tuple, b: tuple, scale: float) -> tuple[float, float, float]:
+def _edge(a: tuple, b: tuple, sign: float) -> tuple[float, float, float]:
+    """The factors of u, v and 1 in a function that is zero along the edge."""
     return (
-        (a[1] * b[2] - a[2] * b[1]) * scale,
-        (a[2] * b[0] - a[0] * b[2]) * scale,
-        (a[0] * b[1] - a[1] * b[0]) * scale,
+        (a[1] * b[2] - a[2] * b[1]) * sign,
+        (a[2] * b[0] - a[0] * b[2]) * sign,
+        (a[0] * b[1] - a[1] * b[0]) * sign,
     )
+
+
+@kernel()
+def _limits(edge: tuple) -> tuple[float, float, float]:
+    """The edge's slope along v, and its u at v = 0 as a left and as a right limit; one is idle."""
+    scale = -1 / (edge[0] or 1e-30)
+    u = edge[2] * scale
+    return edge[1] * scale, (u if scale < 0 else -np.inf), (np.inf if scale < 0 else u)
 
 
 @kernel()
@@ -69,7 +89,7 @@ def draw(
         points[i, 1] = lens[1] * vertices_camera[i, 1] + lens[3] * z
         points[i, 2], points[i, 3], points[i, 4] = z, points[i, 0] / z, points[i, 1] / z
     for face in range(len(faces)):
-        i, j, k = faces[face, 0], faces[face, 1], faces[face, 2]
+        i, j, k = index(faces[face, 0]), index(faces[face, 1]), index(faces[face, 2])
         a = (points[i, 0], points[i, 1], points[i, 2])
         b = (points[j, 0], points[j, 1], points[j, 2])
         c = (points[k, 0], points[k, 1], points[k, 2])
@@ -83,20 +103,16 @@ def draw(
         volume = normal[0] * a[0] + normal[1] * a[1] + normal[2] * a[2]
         if not (volume < 0 or (volume > 0 and two_sided)):
             continue
-        # Each edge's function is positive inside the triangle, and the three sum to 1/z.
-        edges = (_edge(b, c, 1 / volume), _edge(c, a, 1 / volume), _edge(a, b, 1 / volume))
-        (au, av, a1), (bu, bv, b1), (cu, cv, c1) = edges
-        for v in range(int(top), int(bottom) + 1):
-            left, right = first, last
-            if last - first > _NARROW_PX:  # Only then does it pay to find where the row ends.
-                for along, down, constant in edges:
-                    if along > 0:
-                        left = max(left, np.floor(-(down * v + constant) / along))
-                    elif along < 0:
-                        right = min(right, np.ceil(-(down * v + constant) / along))
-            if not left <= right:
-                continue
-            for u in range(int(left), int(right) + 1):
-                ea, eb, ec = au * u + av * v + a1, bu * u + bv * v + b1, cu * u + cv * v + c1
-                if min(ea, eb, ec) >= 0 and _NEAR_M < 1 / (ea + eb + ec) < depth_m[v, u]:
-                    depth_m[v, u], face_at[v, u] = 1 / (ea + eb + ec), face
+        # Each edge's function is positive inside the triangle, and the three sum to |volume| / z.
+        sign = 1.0 if volume > 0 else -1.0
+        bc, ca, ab = _edge(b, c, sign), _edge(c, a, sign), _edge(a, b, sign)
+        size, along = np.float32(abs(volume)), bc[0] + ca[0] + ab[0]
+        p, q, r = _limits(bc), _limits(ca), _limits(ab)
+        for v in range(index(top), index(bottom + 1)):
+            left = max(first, p[0] * v + p[1], q[0] * v + q[1], r[0] * v + r[1])
+            right = min(last, p[0] * v + p[2], q[0] * v + q[2], r[0] * v + r[2])
+            start = (bc[1] + ca[1] + ab[1]) * v + bc[2] + ca[2] + ab[2]
+            for u in range(index(np.ceil(min(left, last + 1))), index(max(right + 1, 0.0))):
+                z = size / np.float32(start + along * u)
+                if (z > _NEAR_M) & (z < depth_m[v, u]):
+                    depth_m[v, u], face_at[v, u] = z, face

@@ -8,7 +8,8 @@ import numpy as np
 
 from eigendex_ros.errors import InputError
 from eigendex_ros.perception.camera import Frame, Intrinsics
-from eigendex_ros.perception.raster import apply, blank, draw, project
+from eigendex_ros.perception.fitting import row, to_pixel
+from eigendex_ros.perception.raster import apply, blank, draw, kernel
 
 _ROBOT_MARGIN_RAD = 0.006  # Covers errors of calibration and shape: 4 pixels of 640.
 
@@ -39,13 +40,7 @@ class View:
     def window(self, points_robot: np.ndarray, margin_m: float) -> tuple[slice, slice] | None:
         """The rows and columns around the points, or None if they are out of sight."""
         points = apply(self.T_camera_robot, points_robot)
-        if points[:, 2].max() <= 0:
-            return None
-        pixels = project(self.lens, points)
-        margin_px = margin_m * self.lens[0] / max(points[:, 2].mean(), 0.05) + 2
-        size = self.rgb.shape[1::-1]
-        left, top = np.clip(pixels.min(0) - margin_px, 0, size).astype(int)
-        right, bottom = np.clip(pixels.max(0) + margin_px, 0, size).astype(int)
+        left, top, right, bottom = _bounds(points, self.lens, margin_m, *self.depth_m.shape)
         return np.s_[top:bottom, left:right] if min(right - left, bottom - top) > 8 else None
 
     def around(self, points_robot: np.ndarray, margin_m: float) -> "View | None":
@@ -63,6 +58,23 @@ class View:
         """Every second pixel of every second row."""
         rgb, depth_m = self.rgb[::2, ::2].copy(), self.depth_m[::2, ::2].copy()
         return replace(self, rgb=rgb, depth_m=depth_m, lens=self.lens / 2)
+
+
+@kernel("UniTuple(i8, 4)(f8[:, ::1], f8[::1], f8, i8, i8)")
+def _bounds(
+    points: np.ndarray, lens: np.ndarray, margin_m: float, height: int, width: int
+) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom in the image; all 0 for points behind the camera."""
+    left, top, right, bottom, furthest_m, mean_m = np.inf, np.inf, -np.inf, -np.inf, 0.0, 0.0
+    for i in range(len(points)):
+        u, v = to_pixel(lens, row(points, i, 0))
+        left, top, right, bottom = min(left, u), min(top, v), max(right, u), max(bottom, v)
+        furthest_m, mean_m = max(furthest_m, points[i, 2]), mean_m + points[i, 2] / len(points)
+    if furthest_m == 0:
+        return 0, 0, 0, 0
+    margin = margin_m * lens[0] / max(mean_m, 0.05) + 2
+    left, top = max(left - margin, 0), max(top - margin, 0)
+    return int(left), int(top), int(min(right + margin, width)), int(min(bottom + margin, height))
 
 
 class Rectifier:

@@ -149,6 +149,15 @@ def test_old_inputs_never_become_a_new_pose():
     assert estimate.state == "lost" and "joint" in estimate.reason
 
 
+def test_tracking_goes_on_after_the_clock_is_set_back():
+    scene = Scene(TASK)
+    scene.stamp_ns = 60 * 10**9
+    scene.see(POSE, Q_RAD)
+    scene.stamp_ns = 0
+    estimate = scene.see(POSE, Q_RAD)
+    assert estimate.state == "tracking" and estimate.sample.stamp_ns == scene.stamp_ns
+
+
 def test_frames_of_another_size_are_refused():
     [frame], joints = (scene := Scene(TASK)).capture(POSE)
     with pytest.raises(InputError, match="320x240, but the calibration is for 640x480"):

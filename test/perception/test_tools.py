@@ -64,6 +64,27 @@ def test_a_swung_tool_is_followed_with_the_hand_misplaced(name):
     assert len(errors_m) >= 49 and max(errors_m) < 0.01
 
 
+def test_colour_that_has_slipped_against_the_depth_does_not_twist_the_pose():
+    boxes = (Box(size_m=(0.12, 0.08, 0.07), rgb=(0.1, 0.3, 0.9)),)
+    scene = Scene(HAMMERING, body=Body(name="block", boxes=boxes))
+    pose = perturb_pose(lying(HAMMERING, 4, scene.body), (0, 0, 0), (0, 0, 0.4))
+    scene.estimator.reset(start=pose_to_matrix(pose))
+    for _ in range(6):
+        [frame], joints = scene.capture(pose)
+        slipped = replace(frame, rgb=np.roll(frame.rgb, 3, axis=0))  # 4 mm at the block.
+        estimate = scene.estimator.update([slipped], joints)
+    assert estimate.state == "tracking" and scene.error_m(estimate, pose) < 0.0015
+
+
+def test_a_repeated_depth_image_is_not_given_a_new_stamp():
+    scene, pose = Scene(HAMMERING), lying(HAMMERING, 1)
+    [old], joints = scene.capture(pose)
+    first = scene.estimator.update([old], joints)
+    [new], joints = scene.capture(moved := perturb_pose(pose, (0.008, 0, 0), (0, 0, 0)))
+    assert scene.estimator.update([replace(new, depth_m=old.depth_m)], joints) is first
+    assert scene.error_m(scene.see(moved), moved) < 0.003
+
+
 def test_the_same_frames_give_the_same_poses():
     scene = Scene(HAMMERING)
     inputs = [scene.capture(pose, q_rad) for q_rad, pose in swings(5, seed=5)]

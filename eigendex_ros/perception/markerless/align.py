@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigendex_ros.perception.markerless import terms
+from eigendex_ros.perception.markerless import depth, outline
 from eigendex_ros.perception.markerless.colors import Colors
-from eigendex_ros.perception.markerless.model import Look, Model
+from eigendex_ros.perception.markerless.model import SURFACE_DENSITY, Look, Model
 from eigendex_ros.perception.view import View
 
-# For each iteration: the lines' step in pixels, depth's reach, and the stride through the samples.
-Iterations = tuple[tuple[float, float, int], ...]
+# The lines' step in pixels, depth's reach (0 near the answer), and the stride through the samples.
+Iteration = tuple[float, float, int]
+Iterations = tuple[Iteration, ...]
 Stage = tuple[int, Iterations]  # One drawing of the model, with this many samples.
 COARSE: Stage = (160, ((4, 0.024, 1), (3, 0.018, 1), (2, 0.012, 1), (2, 0.008, 1)))
 FINE: Stage = (400, ((1.5, 0.005, 1), (1, 0, 1), (1, 0, 1)))
@@ -82,21 +83,17 @@ class Aligner:
         for step_px, reach_m, stride in steps:
             equations = self._model.spin.copy()
             for view in self.views:
-                look, seen = looks[view.camera], self._seen(view, T)
-                terms.pull_surface(*seen, look.surface[::stride], reach_m, equations)
-                terms.pull_outline(*seen, look.outline[::stride], step_px, equations)
+                self._pull(view, T, looks[view.camera], (step_px, reach_m, stride), equations)
             T = self._model.solver.step(T, equations, _DAMPING)
         return T
 
     def judge(self, T: np.ndarray) -> Evidence:
         counts, equations, looks, masks = np.zeros(7), self._model.spin.copy(), {}, []
         for view in self.views:
-            look, seen = self._model.look(view, T, FINE[0]), self._seen(view, T)
+            look = looks[view.camera] = self._model.look(view, T, FINE[0])
             matches = np.zeros(look.depth_m.shape, bool)
-            counts[:5] += terms.compare_depth(*seen[2:], look.depth_m, matches)
-            counts[5:] += terms.pull_outline(*seen, look.outline, 1.0, equations)
-            terms.pull_surface(*seen, look.surface, 0.0, equations)
-            looks[view.camera] = look
+            counts[:5] += depth.compare_depth(*self._images(view), look.depth_m, matches)
+            counts[5:] += self._pull(view, T, look, (1.0, 0.0, 1), equations)
             masks.append((look.depth_m < np.inf, matches))
         solver = self._model.solver
         T = solver.step(T, equations, _DAMPING)  # A last small step comes for free.
@@ -106,6 +103,19 @@ class Aligner:
         for view, masks in zip(self.views, evidence.masks, strict=True):
             self._colors[view.camera].learn(view.rgb, *masks)
 
-    def _seen(self, view: View, T: np.ndarray) -> tuple[np.ndarray, ...]:
-        images = view.rgb, view.depth_m, view.robot_depth_m
-        return view.T_camera_robot @ T, view.lens, *images, self._colors[view.camera].log_odds
+    def _pull(
+        self, view: View, T: np.ndarray, look: Look, iteration: Iteration, equations: np.ndarray
+    ) -> tuple[float, float]:
+        """Adds what one view says. Returns how many of its lines agree, and how many show."""
+        step_px, reach_m, stride = iteration
+        seen = view.T_camera_robot @ T, view.lens, *self._images(view)
+        surface = look.surface[:: stride * SURFACE_DENSITY if reach_m else stride]
+        depth.pull_surface(*seen, surface, reach_m, equations)
+        lines = outline.find_edges(*seen, look.outline[::stride], step_px)
+        if reach_m:
+            outline.pull_from_afar(*seen[:2], lines, step_px, equations)
+            return 0, 0
+        return outline.settle(*seen[:2], lines, equations), len(lines)
+
+    def _images(self, view: View) -> tuple[np.ndarray, ...]:
+        return view.rgb, view.depth_m, view.robot_depth_m, self._colors[view.camera].log_odds

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from eigendex_ros.perception.markerless.terms import ROBOT_GAP_M
+from eigendex_ros.perception.markerless.depth import ROBOT_GAP_M
 from eigendex_ros.perception.raster import apply, blank, draw
 from eigendex_ros.perception.view import View
 from eigendex_ros.shapes import Box

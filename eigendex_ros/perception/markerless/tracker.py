@@ -23,6 +23,7 @@ _LEARN_EVERY = 2  # Frames.
 _SEARCH_EVERY = 6  # Frames. A search takes as long as dozens of them.
 # Of the recent quality: a fit that needs no second opinion, and one that has slid off the object.
 _USUAL_SHARE, _LEAST_SHARE = 0.9, 0.66
+_JUMP_M, _JUMP_SHARE = 0.02, 0.8  # A fit this far from every guess may be stuck halfway.
 
 
 class ShapeTracker:
@@ -93,7 +94,9 @@ class ShapeTracker:
             best = max(best, aligner.judge(aligner.refine(T, COARSE, FINE)), key=_merit)
         cosines = [(np.sum(best.T[:3, :3] * guess[:3, :3]) - 1) / 2 for guess in guesses]
         nearby = max(cosines) > np.cos(_MAX_TURN_RAD)
-        if nearby and self._reaches(best, _LEAST_SHARE * (self._quality or 0)):
+        jumped = all(self.solver.distance_m(best.T, guess) > _JUMP_M for guess in guesses)
+        least = (_JUMP_SHARE if jumped else _LEAST_SHARE) * (self._quality or 0)
+        if nearby and self._reaches(best, least):
             return self._accept(aligner, best)
         if best.hidden:
             return Fit("hidden", reason="the robot hides the object")

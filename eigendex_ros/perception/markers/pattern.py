@@ -16,7 +16,7 @@ from eigendex_ros.perception.fitting import (
     tukey,
 )
 from eigendex_ros.perception.markers.layout import Layout
-from eigendex_ros.perception.raster import kernel
+from eigendex_ros.perception.raster import index, kernel
 
 _MIN_FACING = 0.2  # The cosine beyond which a face is too oblique to read.
 _MIN_CONTRAST = 16.0  # Grey levels.
@@ -42,10 +42,10 @@ def tabulate(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel()
 def _grey(gray: np.ndarray, u: float, v: float) -> float:
-    i, j = int(v), int(u)
-    a, b = v - i, u - j
-    upper = (1 - b) * gray[i, j] + b * gray[i, j + 1]
-    return (1 - a) * upper + a * ((1 - b) * gray[i + 1, j] + b * gray[i + 1, j + 1])
+    top, left, bottom, right = index(v), index(u), index(int(v) + 1), index(int(u) + 1)
+    a, b = v - int(v), u - int(u)
+    upper = (1 - b) * gray[top, left] + b * gray[top, right]
+    return (1 - a) * upper + a * ((1 - b) * gray[bottom, left] + b * gray[bottom, right])
 
 
 @kernel()
@@ -60,7 +60,7 @@ def _shows(
         -dot(to_camera(T, normal, 0.0), point) > _MIN_FACING * np.sqrt(dot(point, point))
         and rim_px <= u < width - 1 - rim_px
         and rim_px <= v < height - 1 - rim_px
-        and robot_m[int(v + 0.5), int(u + 0.5)] > point[2] > 0.01
+        and robot_m[index(v + 0.5), index(u + 0.5)] > point[2] > 0.01
     )
     return shows, u, v
 
@@ -85,7 +85,7 @@ def pull_edges(
         along = (n[1] * s[2] - n[2] * s[1], n[2] * s[0] - n[0] * s[2], n[0] * s[1] - n[1] * s[0])
         end = to_pixel(lens, to_camera(T, (p[0] + along[0], p[1] + along[1], p[2] + along[2]), 1.0))
         white = to_pixel(lens, to_camera(T, (p[0] + s[0], p[1] + s[1], p[2] + s[2]), 1.0))
-        length = np.hypot(end[0] - u, end[1] - v)
+        length = np.sqrt((end[0] - u) ** 2 + (end[1] - v) ** 2)
         du, dv = (v - end[1]) / length, (end[0] - u) / length
         cell_px = du * (white[0] - u) + dv * (white[1] - v)
         if cell_px < 0:

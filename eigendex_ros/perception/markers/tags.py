@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from eigendex_ros.perception.fitting import transform
+from eigendex_ros.perception.fitting import inverted, moved
 from eigendex_ros.perception.markers.layout import Layout
 from eigendex_ros.perception.raster import apply
 from eigendex_ros.perception.view import View
@@ -13,20 +13,30 @@ from eigendex_ros.perception.view import View
 _MAX_TAGS_TRIED = 3
 
 
-def detect_tags(gray: np.ndarray, dictionary: cv2.aruco.Dictionary) -> list[tuple[int, np.ndarray]]:
-    """Each tag's id and (4, 2) corners. They are rough: the pose is refined on edges later."""
-    corners, ids, _ = cv2.aruco.ArucoDetector(dictionary).detectMarkers(gray)
+def detect_tags(
+    gray: np.ndarray, dictionary: cv2.aruco.Dictionary, window_px: int | None = None
+) -> list[tuple[int, np.ndarray]]:
+    """Each tag's id and (4, 2) corners. They are rough: the pose is refined on edges later.
+
+    OpenCV thresholds the image with three sizes of window. Given one, it takes a third as long.
+    """
+    settings = cv2.aruco.DetectorParameters()
+    if window_px:
+        settings.adaptiveThreshWinSizeMin = settings.adaptiveThreshWinSizeMax = window_px
+    corners, ids, _ = cv2.aruco.ArucoDetector(dictionary, settings).detectMarkers(gray)
     if ids is None:
         return []
     return [(int(i), quad.reshape(4, 2)) for i, quad in zip(ids.ravel(), corners, strict=True)]
 
 
-def poses_from_tags(view: View, layout: Layout) -> Iterator[list[np.ndarray]]:
+def poses_from_tags(
+    view: View, layout: Layout, window_px: int | None = None
+) -> Iterator[list[np.ndarray]]:
     """Groups of T_robot_object to try in turn: from all tags together, then from single ones,
     in case a tag is a stray. Tags in one plane allow two poses, and a group holds both."""
     tags = [
         (layout.ids.index(i), quad)
-        for i, quad in detect_tags(view.gray, layout.dictionary)
+        for i, quad in detect_tags(view.gray, layout.dictionary, window_px)
         if i in layout.ids
     ]
     tags.sort(key=lambda tag: -cv2.contourArea(tag[1]))
@@ -49,6 +59,6 @@ def _solve(view: View, layout: Layout, tags: list[tuple[int, np.ndarray]]) -> li
     _, turns, shifts, _ = cv2.solvePnPGeneric(points_m, rays, np.eye(3), np.zeros(4), flags=method)
     poses = []
     for turn, shift in zip(turns, shifts, strict=True):
-        if np.isfinite(T_camera_tag := transform(turn, shift)).all():
-            poses.append(np.linalg.solve(view.T_camera_robot, T_camera_tag @ T_tag_object))
+        if np.isfinite(step := np.append(turn, shift)).all():
+            poses.append(moved(inverted(view.T_camera_robot), step) @ T_tag_object)
     return poses

@@ -17,6 +17,7 @@ from eigendex_ros.perception.view import View
 _ROUGH_REACHES_CELLS, _FINE_REACHES_CELLS = (0.9, 0.9, 0.6), (0.4, 0.2, 0.1)
 _MAX_REPEATS, _SETTLED_M = 4, 0.0003
 _FAST_M = 0.005
+_QUICK_WINDOW_PX = 13  # If it finds no tag, the whole image is still searched in full.
 _MARGIN_M = 0.02  # How far from its predicted place the cube is looked for first.
 _MIN_EVIDENCE = 14  # About two thirds of a 4x4 tag.
 _CLEAR_SHARE, _CLEAR_EVIDENCE = 0.6, 45
@@ -64,6 +65,7 @@ class MarkerTracker:
 
     def reset(self) -> None:
         self._fast = False  # Whether the cube last moved too far for a guess to be worth trying.
+        self._failure: tuple[Sequence[View], Fit] = (), Fit("missing")
 
     def follow(self, views: Sequence[View], guesses: Sequence[np.ndarray]) -> Fit:
         """Looks near the guesses, and failing that everywhere."""
@@ -86,13 +88,16 @@ class MarkerTracker:
                 elsewhere = self._around(views, starts)
                 if best := self._choose([self._refine(elsewhere, T) for T in starts], guesses):
                     return Fit("seen", best.T)
+        fit = Fit("missing", reason="too little of the cube's pattern is in sight")
         if near and near[0].robot and self._read(near, guesses[0])[2] < 3 * _MIN_EVIDENCE:
-            return Fit("hidden", reason="the hand hides the cube")
-        return Fit("missing", reason="too little of the cube's pattern is in sight")
+            fit = Fit("hidden", reason="the hand hides the cube")
+        self._failure = views, fit
+        return fit
 
     def find(self, views: Sequence[View], last: np.ndarray | None) -> Fit:
         """The pattern must prove a pose, so an old guess does no harm."""
-        return self.follow(views, [] if last is None else [last])
+        searched, fit = self._failure
+        return fit if views is searched else self.follow(views, [] if last is None else [last])
 
     def _around(self, views: Sequence[View], poses: Sequence[np.ndarray]) -> list[View]:
         if not poses:
@@ -105,7 +110,9 @@ class MarkerTracker:
     ) -> Iterator[Sequence[np.ndarray]]:
         """Groups of poses to refine, the most promising first."""
         guessed = ([guess] for guess in guesses)
-        read = (group for view in views for group in islice(poses_from_tags(view, self._layout), 2))
+        read = chain.from_iterable(
+            islice(poses_from_tags(view, self._layout, _QUICK_WINDOW_PX), 2) for view in views
+        )
         yield from chain(read, guessed) if self._fast else chain(guessed, read)
         for guess in guesses[:2]:
             scores = np.zeros(_NUDGES)
