@@ -41,6 +41,7 @@ class CanLink:
         except (can.CanError, OSError, ValueError) as error:
             raise Fault(f"cannot open {channel} ({one_line(error)}); {remedy}") from None
         self._remedy, self._send_s = remedy, _SERIAL_SEND_S if options else _SEND_S
+        self._serial = getattr(self._bus, "serialPortOrig", None)
 
     def send(self, wire_id: int, data: bytes = b"", request: bool = False) -> None:
         message = self._can.Message(
@@ -56,6 +57,9 @@ class CanLink:
         while True:
             try:
                 message = self._bus.recv(0)
+                # A serial adapter also acknowledges what it is sent, and that reads as no frame.
+                if message is None and self._serial and self._serial.in_waiting:
+                    continue
             except (self._can.CanError, OSError) as error:
                 raise self._failure(error) from None
             except (ValueError, LookupError):  # A serial adapter's line was cut short.

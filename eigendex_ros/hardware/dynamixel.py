@@ -5,7 +5,8 @@ import math
 import struct
 import termios
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,8 +75,9 @@ class MotorBus:
         first = registers[0].address
         size = registers[-1].address + registers[-1].size - first
         values, start_s = [], time.monotonic()
-        try:
-            self._port.is_using = False  # The SDK leaves it set when a call is cut short.
+        with self._talking():
+            # Before 4.0.5 the SDK keeps late replies, which would pass for new ones.
+            self._port.ser.reset_input_buffer()
             self._packets.syncReadTx(self._port, first, size, MOTOR_IDS, len(MOTOR_IDS), False)
             for index, motor in enumerate(MOTOR_IDS):
                 packet, result = self._packets.rxPacket(self._port, False)
@@ -83,8 +85,6 @@ class MotorBus:
                     raise Silence(index)
                 data = bytes(packet[9:])
                 values.append([struct.unpack_from(c, data, a - first)[0] for a, c in registers])
-        except _PORT_ERRORS as error:
-            raise self._failure(error) from None
         self.round_trip_s = time.monotonic() - start_s
         return np.array(values).T
 
@@ -101,13 +101,10 @@ class MotorBus:
             bytes([motor]) + struct.pack(register.code, value)
             for motor, value in zip(MOTOR_IDS, np.broadcast_to(values, 16).tolist(), strict=True)
         )
-        try:
-            self._port.is_using = False
+        with self._talking():
             self._packets.syncWriteTxOnly(
                 self._port, register.address, register.size, data, len(data)
             )
-        except _PORT_ERRORS as error:
-            raise self._failure(error) from None
 
     def set(self, register: Register, values: ArrayLike) -> None:
         """Writes, and reads back."""
@@ -118,15 +115,18 @@ class MotorBus:
         raise Fault(f"motor {MOTOR_IDS[wrong.argmax()]} refuses address {register.address}")
 
     def reboot(self, index: int) -> None:
-        try:
-            self._port.is_using = False
+        with self._talking():
             self._packets.reboot(self._port, MOTOR_IDS[index])
-        except _PORT_ERRORS as error:
-            raise self._failure(error) from None
 
     def close(self) -> None:
         with suppress(*_PORT_ERRORS):
             self._port.closePort()
 
-    def _failure(self, error: Exception) -> Fault:
-        return Fault(f"{self._path} failed ({one_line(error)}); plug the hand in and start again")
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        self._port.is_using = False  # The SDK leaves it set when a call is cut short.
+        try:
+            yield
+        except _PORT_ERRORS as error:
+            remedy = "plug the hand in and start again"
+            raise Fault(f"{self._path} failed ({one_line(error)}); {remedy}") from None

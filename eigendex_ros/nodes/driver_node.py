@@ -9,7 +9,6 @@ from eigendex_ros.hardware.device import Check, Reading
 from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.loop import DriverLoop
 from eigendex_ros.hardware.settings import AllegroSettings, LeapSettings, TopicSettings
-from eigendex_ros.hardware.topics import TopicDevice
 from eigendex_ros.nodes import priority, qos
 from eigendex_ros.nodes.base import Launch
 from eigendex_ros.nodes.follower import Follower
@@ -31,18 +30,13 @@ class DriverNode(Follower):
         rig, self._device = rig_of(self.plan), launch.name.removeprefix(DRIVER_PREFIX)
         assert rig
         settings, self._emulated = rig.devices[self._device], rig.emulated
+        folder, dry_run = launch.job.folder if rig.emulated else None, self.plan.arguments.dry_run
         self._link = None
         if isinstance(settings, TopicSettings):
-            self._link = TopicLink(self, settings, rig.emulated, rig.limits.state_age_s)
-        driver = make_driver(
-            rig,
-            self._device,
-            emulator_dir=launch.job.folder if rig.emulated else None,
-            dry_run=self.plan.arguments.dry_run,
-            publish=self._link.publish if self._link else None,
-        )
-        if self._link and isinstance(driver.device, TopicDevice):
-            self._link.attach(driver.device)
+            self._link = TopicLink(self, rig, self._device, folder, dry_run)
+            driver = self._link.driver
+        else:
+            driver = make_driver(rig, self._device, folder, dry_run)
         self._loop, self._resources = DriverLoop(driver, self._publish), ExitStack()
         self._worker = ThreadPoolExecutor(1)  # Requests block, and this thread must keep spinning.
         self._work: Future[None] | None = None

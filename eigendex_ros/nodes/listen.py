@@ -26,6 +26,7 @@ from eigendex_ros.perception.calibration.files import load_intrinsics
 from eigendex_ros.perception.camera import CameraSettings, Frame, Intrinsics
 from eigendex_ros.perception.images import decode_color, intrinsics_from_info
 from eigendex_ros.samples import JointSample
+from eigendex_ros.trials.log.messages import ns_of
 
 FIRST_MESSAGE_S = 10.0
 _POLL_S = 0.02
@@ -119,7 +120,7 @@ class Listener(ExitStack):
 
         def read() -> Reading | None:
             if message := newest():
-                stamp_ns = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+                stamp_ns = ns_of(message.header.stamp)
                 device.on_joint_state(message.name, message.position, message.velocity, stamp_ns)
             return device.read(time.monotonic())
 

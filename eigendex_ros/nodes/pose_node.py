@@ -6,8 +6,9 @@ from eigendex_ros.errors import EigendexError
 from eigendex_ros.hardware.device import Check
 from eigendex_ros.nodes import priority
 from eigendex_ros.nodes.base import Launch
+from eigendex_ros.nodes.camera_source import CameraSource
 from eigendex_ros.nodes.follower import Follower
-from eigendex_ros.nodes.pose_sources import CameraSource, ExternalSource, SimulatedSource, Source
+from eigendex_ros.nodes.pose_sources import ExternalSource, SimulatedSource, Source
 from eigendex_ros.nodes.preview import Preview
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.rig_setup import rig_of

@@ -10,7 +10,6 @@ from eigendex_ros.hardware.loop import DriverLoop
 from eigendex_ros.hardware.response import JointResponse
 from eigendex_ros.hardware.rig import Rig
 from eigendex_ros.hardware.settings import TopicSettings
-from eigendex_ros.hardware.topics import TopicDevice
 from eigendex_ros.nodes.supervisor import require_ros
 from eigendex_ros.policy.contract import Contract
 
@@ -29,10 +28,8 @@ def step_device(
             from eigendex_ros.nodes.topic_link import TopicLink
 
             node = resources.enter_context(spinning_node("eigendex_response", hosts=rig.hosts))
-            link = TopicLink(node, settings, False, rig.limits.state_age_s)
-        driver = make_driver(rig, device, publish=link.publish if link else None)
-        if link and isinstance(driver.device, TopicDevice):
-            link.attach(driver.device)
+            link = TopicLink(node, rig, device)
+        driver = link.driver if link else make_driver(rig, device)
         loop = resources.enter_context(DriverLoop(driver))
         for check in (*loop.checks(), *(link.checks() if link else ())):
             if not check.ok:

@@ -2,6 +2,7 @@
 
 import time
 from array import array
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from eigendex_ros.hardware.device import Check
+from eigendex_ros.hardware.factory import make_driver
+from eigendex_ros.hardware.rig import Rig
 from eigendex_ros.hardware.settings import TopicSettings
 from eigendex_ros.hardware.topics import TopicDevice
 from eigendex_ros.nodes.foreign import ForeignTopic, age_of, foreign_name
@@ -23,18 +26,23 @@ _MATCH_S = 1.0
 
 
 class TopicLink:
-    """Make the driver with `publish`, then `attach` its device."""
+    """Makes the device's `driver`, which is not yet open."""
 
     def __init__(
-        self, node: Node, settings: TopicSettings, rehearsal: bool, state_age_s: float
+        self,
+        node: Node,
+        rig: Rig,
+        name: str,
+        emulator_dir: Path | None = None,
+        dry_run: bool = False,
     ) -> None:
-        self._node, self._settings, self._rehearsal = node, settings, rehearsal
-        self._max_age_s = _STAMP_AGE_SHARE * state_age_s
-        name = foreign_name(node, settings.command_topic, rehearsal)
-        self._commands = node.create_publisher(COMMAND_CLASSES[settings.command_type], name, 1)
-
-    def attach(self, device: TopicDevice) -> None:
-        self._device, settings = device, self._settings
+        settings = rig.devices[name]
+        self.driver = make_driver(rig, name, emulator_dir, dry_run, self._publish)
+        assert isinstance(settings, TopicSettings) and isinstance(self.driver.device, TopicDevice)
+        self._node, self._settings, self._device = node, settings, self.driver.device
+        self._rehearsal, self._max_age_s = rig.emulated, _STAMP_AGE_SHARE * rig.limits.state_age_s
+        topic = foreign_name(node, settings.command_topic, rig.emulated)
+        self._commands = node.create_publisher(COMMAND_CLASSES[settings.command_type], topic, 1)
         self.state = self._subscribe(_JOINT_STATE, settings.state_topic, self._on_state)
         self._topics = [self.state]
         if settings.torque_topic and settings.torque_type == "lbr_state":
@@ -44,15 +52,6 @@ class TopicLink:
             self._topics.append(
                 self._subscribe(_JOINT_STATE, settings.torque_topic, self._on_torque)
             )
-
-    def publish(self, names: tuple[str, ...], q_rad: np.ndarray) -> None:
-        values = array("d", q_rad)
-        if self._settings.command_type == "joint_state":
-            message = JointState(name=names, position=values)
-            message.header.stamp = self._node.get_clock().now().to_msg()
-            self._commands.publish(message)
-        else:
-            self._commands.publish(Float64MultiArray(data=values))
 
     def checks(self) -> list[Check]:
         """Blocks briefly, so call it off the spinning thread."""
@@ -66,6 +65,15 @@ class TopicLink:
         if rivals := rivals - {self._node.get_fully_qualified_name()}:
             listening, detail = False, f"{min(rivals)} publishes commands there too; stop it"
         return [*(t.check(self._max_age_s) for t in self._topics), Check(name, listening, detail)]
+
+    def _publish(self, names: tuple[str, ...], q_rad: np.ndarray) -> None:
+        values = array("d", q_rad)
+        if self._settings.command_type == "joint_state":
+            message = JointState(name=names, position=values)
+            message.header.stamp = self._node.get_clock().now().to_msg()
+            self._commands.publish(message)
+        else:
+            self._commands.publish(Float64MultiArray(data=values))
 
     def _subscribe(self, type_name: str, topic: str, callback: Any) -> ForeignTopic:
         name = foreign_name(self._node, topic, self._rehearsal)

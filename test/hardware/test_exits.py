@@ -118,5 +118,8 @@ def test_a_bug_on_the_drivers_thread_leaves_the_hand_safe():
         broken.set()
         eventually(lambda: host.safety()["hand"].safe)
         loop.close()
+        for thread in threading.enumerate():  # Or its traceback would be charged to the next test.
+            if thread.name == "hand":
+                thread.join(10)
         with pytest.raises(Fault, match="division by zero"):
             loop.arm()
