@@ -39,7 +39,7 @@ def _evaluate(graph: str, sizes: tuple[int, ...]) -> Case:
 def _run(graph: str) -> Case:
     """A graph keeps to real time, so trials are cut short to show what lies between them."""
     words = ["run", graph, "time_limit_s:=0.2"]
-    return Case("{} trials of 0.2 s", (1, 100), lambda _, n: [*words, f"trials:={n}"], _stepped)
+    return Case("{} trials of 0.2 s", (1, 10), lambda _, n: [*words, f"trials:={n}"], _stepped)
 
 
 _LOGS, _LOG = ("{} logs of 15 s", (2, 800)), ("a log of {} s", (5, 600))

@@ -1,4 +1,4 @@
-"""What `evaluate` and `optimize` share."""
+"""What the commands that spread jobs over cores share."""
 
 import os
 from typing import Annotated

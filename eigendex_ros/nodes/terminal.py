@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from eigendex_ros.text import printable
 from eigendex_ros.trials.plan import Trial
-from eigendex_ros.trials.score import TrialScore, annotated, format_progress, format_scores
+from eigendex_ros.trials.score import TrialScore, annotated
+from eigendex_ros.trials.score_table import format_progress, format_scores
 from eigendex_ros.trials.task import ToolTask
 
 

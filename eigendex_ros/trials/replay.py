@@ -30,11 +30,29 @@ class Replay:
     def max_target_error_rad(self) -> float:
         return float(np.abs(self.error_rad).max(initial=0))
 
+    @property
+    def differing_s(self) -> np.ndarray:
+        """The times of the steps at which some target differs."""
+        return self.time_s[np.abs(self.error_rad).max(axis=1) > TOLERANCE_RAD]
+
+    def joints(self) -> list[dict[str, Any]]:
+        """Every joint, the one that differs most first."""
+        size_rad = np.abs(self.error_rad)
+        return [
+            {
+                "joint": self.joint_names[index],
+                "max_error_rad": float(size_rad[:, index].max()),
+                "at_s": float(self.time_s[size_rad[:, index].argmax()]),
+                "mean_error_rad": float(size_rad[:, index].mean()),
+            }
+            for index in size_rad.max(axis=0).argsort()[::-1]
+        ]
+
     def moments(self, count: int = 5) -> list[dict[str, Any]]:
         """The seconds in which the targets differ most, each with its worst joint."""
         size_rad, seconds = np.abs(self.error_rad), self.time_s.astype(int)
         moments = []
-        for second in np.unique(seconds[size_rad.max(axis=1) > TOLERANCE_RAD]).tolist():
+        for second in np.unique(self.differing_s.astype(int)).tolist():
             within_rad = size_rad[seconds == second]
             moments.append(
                 {

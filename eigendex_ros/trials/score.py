@@ -3,21 +3,23 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from eigendex_ros.text import printable, table
+from eigendex_ros.jobs import Batch, Processes, Site, run_jobs
 from eigendex_ros.trials.log.reader import TrialLog, find_logs, read_ends, read_log
 from eigendex_ros.trials.log.records import Records
-from eigendex_ros.trials.log.schema import Header
+from eigendex_ros.trials.plan import StudyTag
 from eigendex_ros.trials.referee import Outcome
 from eigendex_ros.trials.study.folder import StudyFolder, study_beside
 from eigendex_ros.trials.study.notes import read_notes
 from eigendex_ros.trials.task import ToolTask
+
+_LOGS_A_WORKER = 16  # Fewer are read sooner than a process starts.
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,9 @@ class Annotator:
     def __init__(self) -> None:
         self._study = cache(lambda folder, study_id: study_beside(folder / "log", study_id))
 
-    def __call__(self, score: TrialScore, header: Header) -> TrialScore:
-        if header.study and (folder := self._study(score.log.parent, header.study.id)):
-            score = _by_plan(score, folder, header.study.slot)
+    def __call__(self, score: TrialScore, tag: StudyTag | None) -> TrialScore:
+        if tag and (folder := self._study(score.log.parent, tag.id)):
+            score = _by_plan(score, folder, tag.slot)
         notes = read_notes(score.log, score.trial_id)
         voids = "; ".join(str(note) for note in notes if note.kind == "void")
         remarks = tuple(str(note) for note in notes if note.kind == "note")
@@ -115,16 +117,31 @@ def _by_plan(score: TrialScore, folder: StudyFolder, slot: int) -> TrialScore:
 
 
 def score_paths(
-    paths: Iterable[Path], score: Callable[[TrialLog], TrialScore] = score_log
+    paths: Iterable[Path], score: Callable[[TrialLog], TrialScore] = score_log, cores: int = 1
 ) -> list[TrialScore]:
-    annotate, logs = Annotator(), map(read_log, find_logs(paths))
-    return keep_longest(annotate(score(log), log.header) for log in logs)
+    """With several `cores`, call it from the main thread."""
+    annotate, logs = Annotator(), find_logs(paths)
+    job = partial(_score_one, logs, score)
+    if (workers := min(cores, len(logs) // _LOGS_A_WORKER)) > 1:
+        found = list(run_jobs(Batch(job, len(logs), logs[0].parent), Processes(workers)))
+    else:
+        found = [job(number, Site()) for number in range(len(logs))]
+    if len(found) < len(logs):  # A mean of some of the trials must not pass for that of all.
+        raise KeyboardInterrupt
+    return keep_longest(annotate(*each) for each in found)
+
+
+def _score_one(
+    logs: Sequence[Path], score: Callable[[TrialLog], TrialScore], number: int, _: Site
+) -> tuple[TrialScore, StudyTag | None]:
+    log = read_log(logs[number])
+    return score(log), log.header.study
 
 
 def annotated(scores: Iterable[TrialScore]) -> list[TrialScore]:
     """A run's own scores as `score` would give them now, without reading the logs again."""
     annotate = Annotator()
-    return [annotate(score, read_ends(score.log)[0]) for score in scores]
+    return [annotate(score, read_ends(score.log)[0].study) for score in scores]
 
 
 def keep_longest(scores: Iterable[TrialScore]) -> list[TrialScore]:
@@ -166,44 +183,3 @@ def summarize(scores: Sequence[TrialScore]) -> dict[str, Any]:
             for (task, policy, _, metric), group in groups.items()
         ],
     }
-
-
-def format_progress(reached: int, waypoints: int | None) -> str:
-    if waypoints:
-        return f"{reached}/{waypoints} waypoints ({reached / waypoints:.0%})"
-    return f"{reached} goal{'s' * (reached != 1)}"
-
-
-def format_scores(scores: Sequence[TrialScore]) -> str:
-    """The table that ends `run`, `evaluate` and `score`."""
-    rows = [
-        (
-            s.task,
-            s.seed,
-            s.outcome,
-            format_progress(s.reached, s.waypoints),
-            f"{s.duration_s:.1f} s",
-            s.log,
-        )
-        for s in scores
-    ]
-    lines = [table(("Task", "Seed", "Outcome", "Score", "Time", "Log"), rows), ""]
-    lines += [f"{s.log.name}: {s.outcome}: {s.reason}" for s in scores if s.outcome == "fault"]
-    lines += [f"{s.log.name}: not counted: {s.set_aside}" for s in scores if s.set_aside]
-    lines += [f"{s.log.name}: counts as zero, by the plan" for s in scores if s.counts_as_zero]
-    lines += [f"{s.log.name}: note: {note}" for s in scores for note in s.notes]
-    lines += sorted({f"Re-scored with {s.rescored}." for s in scores if s.rescored})
-    lines[2:] = map(printable, lines[2:])
-    means = [
-        (
-            group["task"],
-            group["policy"],
-            group["n"],
-            f"{group['mean']:.1%} progress"
-            if group["metric"] == "task_progress"
-            else f"{group['mean']:.2f} consecutive successes",
-            ", ".join(f"{count} {outcome}" for outcome, count in group["outcomes"].items()),
-        )
-        for group in summarize(scores)["groups"]
-    ]
-    return "\n".join([*lines, table(("Task", "Policy", "Trials", "Mean", "Outcomes"), means)])

@@ -7,6 +7,8 @@ import pytest
 from cli_runner import COMMAND
 from graph_runner import gone
 
+from eigendex_ros.trials.evaluate import evaluate
+from eigendex_ros.trials.planner import make_plan
 from eigendex_ros.trials.score import score_paths
 
 
@@ -32,3 +34,10 @@ def test_stopping_evaluate_keeps_the_finished_trials_and_leaves_no_worker(
     assert outcomes[0] == "time_limit"
     assert len(outcomes) < 500
     assert number == signal.SIGKILL or "incomplete" not in outcomes
+
+
+def test_the_number_of_processes_changes_no_score(tmp_path):
+    values = {"pose": "truth", "time_limit_s": "0.3", "trials": "32", "log_dir": str(tmp_path)}
+    scores = list(evaluate(make_plan("cube_reorientation", values), workers=2))
+    assert [score.seed for score in scores] == list(range(32))
+    assert score_paths([tmp_path], cores=2) == score_paths([tmp_path]) == scores

@@ -35,7 +35,8 @@ def evaluate(
     from eigendex_ros.trials import evaluate as evaluation
     from eigendex_ros.trials.arguments import split_words
     from eigendex_ros.trials.planner import make_plan
-    from eigendex_ros.trials.score import annotated, format_progress, format_scores, summarize
+    from eigendex_ros.trials.score import annotated, summarize
+    from eigendex_ros.trials.score_table import format_progress, format_scores
     from eigendex_ros.trials.study.hooks import last_words
 
     values = {"pose": "truth"} | split_words(words or [])

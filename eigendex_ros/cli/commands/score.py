@@ -1,8 +1,11 @@
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from eigendex_ros.cli.job_options import one_thread_a_job
 from eigendex_ros.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
@@ -20,18 +23,21 @@ def score(
     as_json: JsonFlag = False,
 ) -> None:
     """Score trial logs. Nothing is written."""
+    one_thread_a_job()
     from eigendex_ros.errors import InputError
-    from eigendex_ros.trials.score import format_scores, score_paths, summarize
+    from eigendex_ros.jobs import usable_cores
+    from eigendex_ros.trials.score import score_log, score_paths, summarize
+    from eigendex_ros.trials.score_table import format_scores
     from eigendex_ros.trials.study.rescore import rescore_log
 
     if tolerance_m is not None and tolerance_rad is not None:
         raise InputError("--tolerance-m and --tolerance-rad are both given, expected at most one")
+    judge: Callable = score_log
     if tolerance_m is not None:
-        scores = score_paths(paths, lambda log: rescore_log(log, "tolerance_m", tolerance_m))
+        judge = partial(rescore_log, rule="tolerance_m", tolerance=tolerance_m)
     elif tolerance_rad is not None:
-        scores = score_paths(paths, lambda log: rescore_log(log, "tolerance_rad", tolerance_rad))
-    else:
-        scores = score_paths(paths)
+        judge = partial(rescore_log, rule="tolerance_rad", tolerance=tolerance_rad)
+    scores = score_paths(paths, judge, usable_cores())
     if as_json:
         print_json(summarize(scores))
     else:

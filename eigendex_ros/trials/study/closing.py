@@ -15,7 +15,7 @@ from eigendex_ros.trials.study.tables import format_comparison
 
 def decided(plan: Plan) -> bool:
     """Whether the plan's stopping rule says that no further trial is needed."""
-    return bool(plan.study) and _decided(StudyFolder(plan.arguments.log_dir))
+    return _decided(StudyFolder(plan.arguments.log_dir))
 
 
 def _decided(folder: StudyFolder) -> bool:
@@ -24,9 +24,7 @@ def _decided(folder: StudyFolder) -> bool:
 
 
 def closing_text(plan: Plan) -> str:
-    """Ends the study if no trial remains, which opens its key. Empty if there is no study."""
-    if not plan.study:
-        return ""
+    """Ends the study if no trial remains, which opens its key."""
     folder = StudyFolder(plan.arguments.log_dir)
     progress = Progress(folder)
     progress.save_roll()
@@ -42,7 +40,7 @@ def closing_text(plan: Plan) -> str:
 
 def end_early(path: Path, reason: str) -> str:
     """Ends the study where it stands. The anytime-valid test then replaces the planned one."""
-    StudyFolder(path)
+    StudyFolder(path)  # Refuses any other folder before a lock file is made in it.
     lock_study(path)
     wait_for_writers(path)
     folder = StudyFolder(path)

@@ -15,7 +15,7 @@ Treatment = Literal["count", "zero", "repeat"]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
 Name = Annotated[str, Field(min_length=1, max_length=80)]
 Rules = dict[str, float | None]  # Checked against the rules of each task.
-MAX_POLICIES = 12
+MAX_POLICIES, MAX_TASKS = 12, 100
 
 
 class Outcomes(Settings):
@@ -75,7 +75,7 @@ class Experiment(Design):
     format_version: int = 1
     name: Name
     policies: dict[Name, UserPath] = Field(min_length=1, max_length=MAX_POLICIES)  # Baseline first.
-    tasks: tuple[TaskEntry, ...] = Field(min_length=1, max_length=100)
+    tasks: tuple[TaskEntry, ...] = Field(min_length=1, max_length=MAX_TASKS)
     rules: Rules = Field(default_factory=dict)  # For every task.
     dextoolbench: UserPath | None = None
 

@@ -140,7 +140,7 @@ def endings(comparison: Comparison) -> Figure:
 def timing(comparison: Comparison) -> Figure:
     """Not by policy: a network's speed would show which one ran."""
     figure, panels = _panels(len(TIMING), 2.4)
-    digests = [row.logged.digest for row in comparison.results.rows if row.logged]
+    digests = [trial.digest for trial in comparison.results.logged]
     for (name, title), axes in zip(TIMING.items(), panels, strict=True):
         found = {n: d.timing[name] for n, d in enumerate(digests, 1) if name in d.timing}
         for field, colour in (("max_s", COLOURS[4]), ("p99_s", COLOURS[5]), ("median_s", INK)):

@@ -8,9 +8,9 @@ from typing import Any
 
 from eigendex_ros.errors import InputError
 from eigendex_ros.trials.study.csv_table import CsvTable, read_table
+from eigendex_ros.trials.study.experiment import MAX_POLICIES, MAX_TASKS
 from eigendex_ros.trials.study.results import METRICS, Metric, Results, Row, in_order, whole_blocks
 
-MAX_GROUPS, MAX_TASKS = 12, 100
 _GROUP = ("policy", "method", "group", "condition")
 _SCORE = ("score", "task_progress", "progress_pct", "progress", "consecutive_successes", "success")
 _NO = ("", "0", "no", "false")
@@ -55,7 +55,7 @@ def results_from_csv(path: Path, by: str | None, score: str | None, pair: str | 
         seen.add((row.group, row.task, row.block))
 
     groups, tasks = in_order(row.group for row in rows), [*dict.fromkeys(r.task for r in rows)]
-    for what, found, limit in (("groups", groups, MAX_GROUPS), ("tasks", tasks, MAX_TASKS)):
+    for what, found, limit in (("groups", groups, MAX_POLICIES), ("tasks", tasks, MAX_TASKS)):
         if len(found) > limit:
             raise InputError(f"{path}: {len(found):,} {what} are over the limit of {limit}")
     rows = whole_blocks(rows, len(groups), "its block is incomplete") if paired else rows

@@ -6,19 +6,14 @@ from statistics import median
 
 from eigendex_ros.trials.study import conditions
 from eigendex_ros.trials.study.digest import LATE_PERIODS
-from eigendex_ros.trials.study.logged import LoggedTrial
 from eigendex_ros.trials.study.results import Results
 from eigendex_ros.trials.study.tables import Table, figure, remarks
 
 TIMING = {"period": "Tick period", "compute": "Policy step", "pose_age": "Pose age"}
 
 
-def _logged(results: Results) -> list[LoggedTrial]:
-    return [row.logged for row in results.rows if row.logged]
-
-
 def timing_table(results: Results) -> Table:
-    digests, rows = [trial.digest for trial in _logged(results)], []
+    digests, rows = [trial.digest for trial in results.logged], []
     for name, label in TIMING.items():
         if spreads := [digest.timing[name] for digest in digests if name in digest.timing]:
             found_s = (
@@ -52,7 +47,7 @@ def guard_table(results: Results) -> Table:
 
 def temperature_table(results: Results) -> Table:
     hottest: dict[str, tuple[float, str]] = {}
-    for trial in _logged(results):
+    for trial in results.logged:
         for node, value_c in trial.digest.hottest_c.items():
             found = (value_c, trial.score.trial_id)
             hottest[node] = max(hottest.get(node, found), found)
@@ -96,7 +91,7 @@ def trials_table(results: Results) -> Table:
 
 
 def provenance_table(results: Results) -> Table:
-    headers, rows = [trial.header for trial in _logged(results)], []
+    headers, rows = [trial.header for trial in results.logged], []
     if folder := results.study:
         study, design = folder.study, folder.study.design
         size = f"{design.trials} trials of each policy on each task, in shuffled blocks"

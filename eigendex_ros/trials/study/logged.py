@@ -34,7 +34,7 @@ def read_trials(logs: Iterable[Path]) -> list[LoggedTrial]:
     """One entry a trial, with its notes and its study's verdict, in running order."""
     annotate, trials = Annotator(), {}
     for trial in map(_read_trial, logs):
-        trials[trial.score.log] = replace(trial, score=annotate(trial.score, trial.header))
+        trials[trial.score.log] = replace(trial, score=annotate(trial.score, trial.header.study))
     kept = [trials[score.log] for score in keep_longest(t.score for t in trials.values())]
     return sorted(kept, key=lambda trial: (trial.header.created_at, trial.header.trial_id))
 

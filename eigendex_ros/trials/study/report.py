@@ -11,8 +11,7 @@ from eigendex_ros.trials.study.comparison import Comparison
 
 
 def render_report(comparison: Comparison) -> str:
-    results = comparison.results
-    logged = [row.logged for row in results.rows if row.logged]
+    results, logged = comparison.results, comparison.results.logged
     drawn = {
         figures.scores: True,
         figures.progress: any(row.logged for row in results.counted),

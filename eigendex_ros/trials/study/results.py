@@ -74,6 +74,10 @@ class Results:
     def counted(self) -> list[Row]:
         return [row for row in self.rows if not row.set_aside]
 
+    @property
+    def logged(self) -> list[LoggedTrial]:
+        return [row.logged for row in self.rows if row.logged]
+
     def group_shown(self, row: Row) -> str:
         return "hidden" if self.hidden else row.group
 
