@@ -19,7 +19,12 @@ import psutil
 from eigendex_ros.errors import InputError
 
 UNSHARE = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
-ISOLATE = 'ip link set lo up && mount -t tmpfs none "$0" && exec "$@"'
+ISOLATE = """set -e
+ip link set lo up
+mount -t tmpfs none "$0"
+mount --bind /dev/null /etc/resolv.conf  # Or Ray would ask a name server for this host.
+exec "$@"
+"""
 _NODES = """
 import sys
 from ray.cluster_utils import Cluster

@@ -4,6 +4,7 @@ method: optimize
 hands:
   - {hand: sharpa, prior: {folder: sharpa}}
   - {hand: allegro, prior: {folder: allegro}}
+  - {hand: leap, prior: {folder: leap}}
 noises: [joint_space, eigen_only, eigendexplore, random_basis]
 seeds: [101, 102, 103, 104, 105]
 search: {samples: 96, iterations: 6, horizon_s: 1.5, execute_s: 1.0}

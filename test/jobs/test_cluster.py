@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 
 import numpy as np
@@ -9,18 +10,21 @@ import pytest
 import trimesh
 import yaml
 from ray_lab import ISOLATE, UNSHARE, RayLab, kill_tree
+from urdf_hand import write_hand
 
 from eigendex_ros.config import ASSETS, find
 from eigendex_ros.errors import InputError
 from eigendex_ros.jobs import Cluster
 from eigendex_ros.learning.optimizer.run import optimize
-from eigendex_ros.learning.optimizer.settings import HandSource
+from eigendex_ros.learning.prior.fit import fit_prior
+from eigendex_ros.learning.prior.hand import load_hand
 from eigendex_ros.trials.evaluate import evaluate
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.planner import make_plan
 from eigendex_ros.trials.score import score_paths
 from eigendex_ros.trials.task import load_task
 
+_SHORT_TRIALS = ("cube_reorientation", "trials:=500", "time_limit_s:=1")
 _TROUBLED = """
 import sys
 from pathlib import Path
@@ -44,8 +48,8 @@ def lab(tmp_path_factory):
     lab.close()
 
 
-def start(lab, *words):
-    return lab.start("-m", "eigendex_ros", *words, "--cluster", lab.address, "--json")
+def start(lab, *words, address=None):
+    return lab.start("-m", "eigendex_ros", *words, "--cluster", address or lab.address, "--json")
 
 
 def result_of(process):
@@ -80,9 +84,11 @@ def test_a_users_tool_and_policy_give_the_same_logs_as_on_this_machine(lab, tmp_
         assert frames[0] == frames[1] > 0
 
 
-def test_a_users_hand_and_prior_give_the_same_motions_as_on_this_machine(lab, tmp_path):
-    hand = shutil.copy(find("hands", "leap"), lab.folder / "my-hand.yaml")
-    prior = shutil.copytree(ASSETS / "models/priors/leap", lab.folder / "my-prior")
+def test_a_users_urdf_and_prior_give_the_same_motions_as_here(lab, postures_file, tmp_path):
+    fingers = {n: [f"{n}_1", f"{n}_2", None, f"{n}_tip"] for n in ("thumb", "index", "middle")}
+    finger_map = {"urdf": str(write_hand(lab.folder)), "fingers": fingers}
+    (hand := lab.folder / "my-hand.yaml").write_text(yaml.safe_dump(finger_map))
+    fit_prior(postures_file, load_hand(hand), lab.folder / "my-prior")
     (config := lab.folder / "tiny.yaml").write_text(
         """
         hands: [{hand: my-hand.yaml, prior: {folder: my-prior}}]
@@ -91,10 +97,13 @@ def test_a_users_hand_and_prior_give_the_same_motions_as_on_this_machine(lab, tm
         noises: [joint_space, eigendexplore]
         """
     )
-    here = optimize(config, tmp_path, [HandSource(hand=str(hand), prior={"folder": str(prior)})])
-    there = result_of(start(lab, "optimize", config, "-o", "motions"))
+    here = optimize(config, tmp_path / "here")
+    there = result_of(start(lab, "optimize", config, "-o", "motions", address="auto"))
     assert there["runs"] == here["runs"]
-    with np.load(tmp_path / "0001.npz") as ours, np.load(lab.folder / "motions/0001.npz") as theirs:
+    with (
+        np.load(tmp_path / "here/0001.npz") as ours,
+        np.load(lab.folder / "motions/0001.npz") as theirs,
+    ):
         np.testing.assert_array_equal(ours["q_target_rad"], theirs["q_target_rad"])
 
 
@@ -116,15 +125,24 @@ def test_a_closed_port_is_one_line(lab):
     assert process.returncode == 1
 
 
+def test_ctrl_c_ends_a_run_with_the_trials_that_have_come_back(lab):
+    process = start(lab, "evaluate", *_SHORT_TRIALS, "log_dir:=stopped")
+    assert process.stderr.readline().startswith("Trial 1/500")
+    process.send_signal(signal.SIGINT)
+    assert (
+        1 <= len(result_of(process)["trials"]) == len(score_paths([lab.folder / "stopped"])) < 500
+    )
+
+
 def test_a_run_outlives_a_node_and_keeps_its_trials_when_the_cluster_goes(lab):
-    words = ("cube_reorientation", "trials:=500", "time_limit_s:=1", "log_dir:=cube")
-    process = start(lab, "evaluate", *words, "--cluster-timeout", "5")
+    process = start(lab, "evaluate", *_SHORT_TRIALS, "log_dir:=cube", "--cluster-timeout", "5")
     for number in range(1, 9):  # In order, so the lost node's trials are among them.
         assert process.stderr.readline().startswith(f"Trial {number}/500")
         if number == 1:
             kill_tree(lab.second_node)
     lab.close()
-    *progress, last = process.communicate(timeout=100)[1].splitlines()
+    with process:
+        *progress, last = process.stderr.read().splitlines()
     assert process.returncode == 1
     assert last.startswith(f"eigendex: cluster {lab.address}: ")
     assert all(line.startswith("Trial ") for line in progress)

@@ -9,14 +9,12 @@ import torch
 import yaml
 
 from eigendex_ros import Controller
+from eigendex_ros.config import find, read_document
 
 STAGE = {"samples": 96, "envs": 4, "rollout_ticks": 4, "randomization": {"models": 1}}
-CONFIG = {
-    "method": "ppo",
-    "contract": "eigendex-allegro",
-    "task": "cube-allegro",
-    "exploration": {"prior": {"folder": "allegro"}},
+CONFIG = read_document(find("training", "cube-allegro")) | {
     "hidden": [16],
+    "mixed_precision": False,
     "stages": [STAGE | {"minibatches": 2}],
 }
 # The command itself, except that every rank saves what it has seen and learnt.

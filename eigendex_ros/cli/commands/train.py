@@ -30,13 +30,11 @@ def train(
     import sys
     from contextlib import redirect_stdout
 
-    from eigendex_ros.config import find, read_document
+    from eigendex_ros.config import find, lookup, read_document
     from eigendex_ros.errors import InputError
 
     path = find("training", config)
-    document = read_document(path)
-    keys = document if isinstance(document, dict) else {}
-    method = {str(key).strip().lower(): value for key, value in keys.items()}.get("method")
+    method = lookup(read_document(path), "method")
     if (module := _TRAINERS.get(str(method).strip().lower())) is None:
         raise InputError(f"{path}: method is {method!r}, expected {' or '.join(_TRAINERS)}")
     try:

@@ -10,7 +10,7 @@ from eigendex_ros.learning.comparison import mean_interval
 
 def draw_costs(costs: dict[str, dict[str, np.ndarray]], path: Path) -> None:
     """A panel for each hand: every run as a dot, and each noise's mean with its 95% interval."""
-    figure = Figure(figsize=(1 + 2.6 * len(costs), 3.8), layout="constrained")
+    figure = Figure(figsize=(1.5 + 1.7 * len(costs), 3.8), layout="constrained")
     panels = figure.subplots(1, len(costs), sharey=True, squeeze=False)[0]
     for panel, (hand, by_noise) in zip(panels, costs.items(), strict=True):
         for x, values in enumerate(by_noise.values()):

@@ -12,7 +12,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import Progress
 
-from eigendex_ros.config import load, shipped_names
+from eigendex_ros.config import load, shipped_names, user_path
 from eigendex_ros.errors import InputError
 from eigendex_ros.files import check_empty, write_whole
 from eigendex_ros.jobs import Batch, Cluster, Processes, Site, run_jobs
@@ -104,7 +104,7 @@ def write_results(runs: list[Run], noises: Sequence[str], out_dir: Path) -> dict
 
 def _load(source: HandSource, base: Path, settings: OptimizerSettings) -> _Subject:
     shipped = source.hand.lower() in shipped_names("hands")
-    hand = load_hand(source.hand if shipped else base / Path(source.hand).expanduser())
+    hand = load_hand(source.hand if shipped else user_path(source.hand, base))
     rows, spectrum = source.prior.directions(hand.joint_names)
     prior = source.prior.read()
     mean_rad = dict(zip(source.prior.joint_names or prior.joint_names, prior.mean_rad, strict=True))

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from eigendex_ros.config import ASSETS, Settings, UserPath, find, read_document, validate
+from eigendex_ros.config import ASSETS, Settings, UserPath, find, lookup, read_document, validate
 from eigendex_ros.shapes import Size3
 from eigendex_ros.trials.arguments import MAX_TRIALS
 
@@ -113,7 +113,7 @@ def load_experiment(name_or_path: str | Path) -> tuple[Experiment, Path]:
     """
     path = find("experiments", name_or_path)
     document = read_document(path)
-    if isinstance(document, dict) and "name" not in (str(key).lower() for key in document):
+    if isinstance(document, dict) and lookup(document, "name") is None:
         document["name"] = path.stem
     source = Path(path.name) if path.is_relative_to(ASSETS) else path
     return validate(Experiment, document, source), source
