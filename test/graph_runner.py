@@ -29,7 +29,7 @@ print(reply.result().success, reply.result().message)
 """
 
 
-def ros_script(source: str, *words: str) -> str:
+def ros_script(source: str, *words: str, before=None) -> str:
     """Runs another ROS program on this machine, and returns what it printed."""
     result = subprocess.run(
         [sys.executable, "-c", source, *words],
@@ -37,18 +37,20 @@ def ros_script(source: str, *words: str) -> str:
         capture_output=True,
         text=True,
         timeout=90,
+        preexec_fn=before,
     )
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
 
 
-class Run:
+class Watched:
     """A context manager, which kills whatever the test leaves running."""
 
-    def __init__(self, graph, log_dir, *words, before=lambda: None):
-        self.log_dir, self.output, self._lines = log_dir, "", queue.Queue()
+    def __init__(self, *command, before=lambda: None, environment=None):
+        self.output, self._lines = "", queue.Queue()
         self.process = subprocess.Popen(
-            [*COMMAND, "run", graph, f"log_dir:={log_dir}", *map(str, words)],
+            list(map(str, command)),
+            env=os.environ | (environment or {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -86,11 +88,6 @@ class Run:
         assert "Traceback" not in self.output, self.output
         return self.process.wait(10)
 
-    @property
-    def namespace(self):
-        pattern = r"under (/\w+)"
-        return (re.search(pattern, self.output) or self.expect(pattern))[1]
-
     def nodes(self) -> dict[str, psutil.Process]:
         children = psutil.Process(self.process.pid).children()
         return {child.cmdline()[3]: child for child in children}
@@ -99,8 +96,19 @@ class Run:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, number)
 
-    def call(self, request) -> str:
-        return ros_script(_CALL, f"{self.namespace}/trial/{request}")
+
+class Run(Watched):
+    def __init__(self, graph, log_dir, *words, **options):
+        super().__init__(*COMMAND, "run", graph, f"log_dir:={log_dir}", *words, **options)
+        self.log_dir = log_dir
+
+    @property
+    def namespace(self):
+        pattern = r"under (/\w+)"
+        return (re.search(pattern, self.output) or self.expect(pattern))[1]
+
+    def call(self, request, before=None) -> str:
+        return ros_script(_CALL, f"{self.namespace}/trial/{request}", before=before)
 
     def scores(self):
         return score_paths([self.log_dir])

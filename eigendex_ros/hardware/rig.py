@@ -1,5 +1,6 @@
 """Rig files: a lab's devices, furniture, limits and cameras."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,6 +43,7 @@ class Rig(Settings):
     limits: GuardSettings = GuardSettings()
     input_age: InputAge = InputAge()
     hosts: tuple[str, ...] = ()  # Other machines that DDS may reach.
+    camera_host: str | None = None  # Another machine, which runs the pose node.
     cameras: tuple[CameraSettings, ...] = Field(default=(), max_length=8)
     markers: UserPath | None = None  # The cube's AprilCube config.json.
     external_pose: ExternalPoseSettings | None = None
@@ -72,6 +74,13 @@ class Rig(Settings):
         if not isinstance(devices, dict):
             return devices
         return {name: _with_plain_driver(device) for name, device in devices.items()}
+
+    @field_validator("camera_host")
+    @classmethod
+    def _plain_host(cls, host: str | None) -> str | None:
+        if host is not None and not re.fullmatch(r"([\w-]{1,63}\.)*[\w-]{1,63}", host, re.ASCII):
+            raise ValueError(f"expected a host name or an IPv4 address, got {host[:60]!r}")
+        return host
 
     @model_validator(mode="after")
     def _check(self) -> "Rig":

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from rclpy.duration import Duration
 
@@ -9,9 +11,11 @@ from eigendex_ros.errors import Fault
 from eigendex_ros.hardware.device import Check
 from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import GraphNode, Launch, message_class
+from eigendex_ros.nodes.graph import POSE, camera_host_of
 from eigendex_ros.nodes.protocol import MOVING_PHASES, STAGE, Phase, Stage
 
 _BEAT_WHILE_MOVING_S = 0.04  # The drivers stop a move that nobody is watching.
+_LOOK_AT_LAUNCHER_S = 0.1
 
 
 class Interrupted(Exception):
@@ -28,6 +32,8 @@ class Conductor(GraphNode):
         self.stage = Stage()
         self.followers = launch.job.followers
         self._stages = self.create_publisher(message_class(STAGE.type), STAGE.name, qos.LATCHED)
+        self._camera_host = camera_host_of(self.plan)
+        self._look_at_s, self._frozen_looks = 0.0, 0
 
     def announce(self, phase: Phase, **changes: int) -> None:
         self.stage = self.stage.model_copy(
@@ -85,12 +91,27 @@ class Conductor(GraphNode):
         """What ends the whole run, or nothing."""
         if self.orphaned:
             return "the launcher was killed"
+        if self._launcher_frozen():
+            return "the launcher is frozen"
         for name in names:
             if name in self.peers and self.peers[name].fatal:
                 return f"{name}: {self.peers[name].fault}"
             if silence := self.silence(name):
+                if name == POSE and self._camera_host:
+                    return f"{silence}, or the link to the camera host {self._camera_host} is cut"
                 return silence
         return ""
+
+    def _launcher_frozen(self) -> bool:
+        """It would pass on no signal, and under `ros2 launch` none of our output either."""
+        if self.awake_s >= self._look_at_s:
+            self._look_at_s = self.awake_s + _LOOK_AT_LAUNCHER_S
+            with suppress(OSError):  # It has just gone.
+                stat = Path(f"/proc/{self.launch.job.launcher_pid}/stat").read_bytes()
+                frozen = stat.rpartition(b")")[2].split()[0] == b"T"
+                self._frozen_looks = self._frozen_looks + 1 if frozen else 0
+        # Ctrl-Z and `fg` reach the launcher a moment before or after they reach us.
+        return self._frozen_looks > 2
 
     def roll_call(self, names: list[str]) -> str:
         """Waits until each node has acknowledged or been given up; returns `problem`.

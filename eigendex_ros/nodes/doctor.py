@@ -1,15 +1,15 @@
 """Checks a rig, and a policy against it, by starting its graph with every command withheld."""
 
 import json
-import tempfile
 from collections.abc import Mapping
 from contextlib import closing
-from pathlib import Path
 
-from eigendex_ros.errors import InputError, unknown
+from eigendex_ros.errors import EigendexError, InputError, unknown
 from eigendex_ros.hardware.device import Check
 from eigendex_ros.hardware.rig import Rig
 from eigendex_ros.nodes.graph import DOCTOR, DOCTOR_REPORT, POLICY, describe_graph
+from eigendex_ros.nodes.link.session import call_camera_host
+from eigendex_ros.nodes.run_folder import run_folder
 from eigendex_ros.nodes.supervisor import require_ros, run_graph
 from eigendex_ros.policy.contract import preset_for
 from eigendex_ros.policy.policy_file import Policy, load_policy
@@ -38,17 +38,29 @@ def examine(values: Mapping[str, str]) -> list[Check]:
         return [*checks, Check("ROS", False, str(error))]
     if policy and rig and policy.contract.robot != rig.robot:
         policy = None
-    with tempfile.TemporaryDirectory() as folder:
-        arguments = arguments.model_copy(update={"dry_run": True, "log_dir": Path(folder)})
+    with run_folder() as folder:
+        arguments = arguments.model_copy(update={"dry_run": True, "log_dir": folder})
         return checks + _run(rig, arguments, policy)
+
+
+def _no_pose_source(rig: Rig, arguments: Arguments) -> Check | None:
+    """Found out first, so that the devices are still checked."""
+    if not rig.emulated and arguments.pose == "camera" and not rig.cameras:
+        return Check("pose", False, "the rig has neither `cameras` nor `external_pose`")
+    if rig.camera_host and arguments.pose != "truth":
+        try:
+            call_camera_host(rig.camera_host).close()
+        except EigendexError as error:
+            return Check("link", False, str(error))
+    return None
 
 
 def _run(rig: Rig | None, arguments: Arguments, policy: Policy | None) -> list[Check]:
     robot = rig.robot if rig else policy.contract.robot if policy else "iiwa14-sharpa"
     contract = policy.contract if policy else preset_for(robot)
     task, checks = load_task(arguments.task or task_for(robot)), []
-    if rig and not rig.emulated and arguments.pose == "camera" and not rig.cameras:
-        checks.append(Check("pose", False, "the rig has neither `cameras` nor `external_pose`"))
+    if rig and (missing_source := _no_pose_source(rig, arguments)):
+        checks.append(missing_source)
         arguments = arguments.model_copy(update={"pose": "truth"})  # So that no pose node starts.
     observe = bool(policy and rig and not checks)
     if rig and arguments.pose == "camera" and not observe and (missing := no_markers(task, rig)):
@@ -74,5 +86,5 @@ def _run(rig: Rig | None, arguments: Arguments, policy: Policy | None) -> list[C
     with closing(describe_graph(plan, DOCTOR, (POLICY,) * observe)) as described:
         run_graph(described)
         if not (report := described.folder / DOCTOR_REPORT).exists():
-            return [*checks, Check("graph", False, "a node failed; see its message above")]
+            return [*checks, Check("graph", False, described.errors() or "a node died")]
         return checks + [Check(**check) for check in json.loads(report.read_text())]

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -31,7 +32,8 @@ def main() -> int:
 
     from eigendex_ros.errors import EigendexError
     from eigendex_ros.nodes.base import Launch
-    from eigendex_ros.nodes.graph import Job
+    from eigendex_ros.nodes.clock_steps import waking_after_steps
+    from eigendex_ros.nodes.graph import ERROR_SUFFIX, Job
 
     try:
         job = Job.model_validate_json(Path(sys.argv[2]).read_bytes())
@@ -45,12 +47,15 @@ def main() -> int:
         gc.freeze()  # Keeps later collections short, and so out of the control loop's way.
         gc.enable()
         try:
-            return node.run()
+            with waking_after_steps(node.create_guard_condition(lambda: None).trigger):
+                return node.run()
         finally:
             node.destroy_node()
     except EigendexError as error:
         who = "" if name == job.leader else f"{name}: "
         print(f"eigendex: {who}{error}", file=sys.stderr)
+        with suppress(OSError):
+            (job.folder / f"{name}{ERROR_SUFFIX}").write_text(str(error), errors="replace")
         return error.exit_status
     finally:
         if os.getppid() != job.launcher_pid:  # A killed launcher cannot tidy up.

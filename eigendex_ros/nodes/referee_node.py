@@ -7,6 +7,7 @@ import numpy as np
 from eigendex_ros.errors import Fault
 from eigendex_ros.nodes import qos
 from eigendex_ros.nodes.base import Launch
+from eigendex_ros.nodes.clock_steps import ClockWatch
 from eigendex_ros.nodes.conductor import Conductor, Interrupted, TrialFault
 from eigendex_ros.nodes.graph import POLICY, POSE, RECORDER
 from eigendex_ros.nodes.inputs import LiveInputs, open_inputs
@@ -82,6 +83,7 @@ class RefereeNode(Conductor):
             if request == "quit":
                 raise Interrupted
 
+        self._clock_watch = ClockWatch()  # After a step, no age or stamp of this trial could be trusted.
         # Simulated time never goes back, and a trial's last tick may still be on its way.
         next_ns = (self._stamp_ns // 10**9 + 3) * 10**9
         self._stamp_ns = next_ns if self.lockstep else self.now_ns()
@@ -109,6 +111,8 @@ class RefereeNode(Conductor):
         ticked_s = self.awake_s
         while not self._operator.stopped():
             self.spin(self._inputs.wait_s())
+            if not self.lockstep and (step_s := self._clock_watch.step_s()):
+                raise TrialFault(f"the system clock was stepped by {step_s:+.2f} s")
             self.check()
             if self.awake_s - ticked_s > _STALL_S:
                 raise Fault(f"the simulation has not advanced for {_STALL_S:g} s")

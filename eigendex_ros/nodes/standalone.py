@@ -11,15 +11,17 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from eigendex_ros.nodes.dds import dds_environment
+from eigendex_ros.nodes.run_folder import run_folder
 
 
 @contextmanager
 def spinning_node(name: str, namespace: str = "", hosts: Sequence[str] = ()) -> Iterator[Node]:
     """Its callbacks run on a thread. Signals stay Python's, so clean-up code still runs."""
-    os.environ.update(dds_environment(hosts))
     context, closing = rclpy.Context(), threading.Event()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    node = Node(name, namespace=namespace, context=context, enable_rosout=False)
+    with run_folder() as folder:
+        os.environ.update(dds_environment(hosts, folder))
+        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+        node = Node(name, namespace=namespace, context=context, enable_rosout=False)
     executor = SingleThreadedExecutor(context=context)
     executor.add_node(node)
 

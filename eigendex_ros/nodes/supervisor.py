@@ -5,13 +5,16 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 from eigendex_ros.errors import InputError
-from eigendex_ros.nodes.graph import Graph, NodeSpec, describe_exit
+from eigendex_ros.nodes.graph import Graph, NodeSpec
 from eigendex_ros.nodes.main import STOP_SIGNALS
 
 GRACE_S = 8.0  # For the nodes to end the trial and close its log.
+_stops: list[int] = []
 
 
 def require_ros() -> None:
@@ -19,10 +22,24 @@ def require_ros() -> None:
         raise InputError("rclpy is missing; source a ROS 2 installation or install the `ros` extra")
 
 
-def run_graph(graph: Graph) -> int:
+@contextmanager
+def catching_stops() -> Iterator[list[int]]:
+    """Yields the list to which each stop signal is added. A nested use shares that list."""
+    previous = {each: signal.signal(each, lambda n, _: _stops.append(n)) for each in STOP_SIGNALS}
+    try:
+        yield _stops
+    finally:
+        for each, handler in previous.items():
+            signal.signal(each, handler)
+
+
+def run_graph(graph: Graph, abandoned: Callable[[], bool] = bool) -> int:
     """Blocks until every node has gone, and returns the run's exit status."""
-    stops: list[int] = []
-    previous = {each: signal.signal(each, lambda n, _: stops.append(n)) for each in STOP_SIGNALS}
+    with catching_stops() as stops:
+        return _supervise(graph, lambda: bool(stops) or abandoned())
+
+
+def _supervise(graph: Graph, stopped: Callable[[], bool]) -> int:
     running: dict[str, subprocess.Popen[bytes]] = {}
     required = {node.name for node in graph.nodes if node.required}
     status, kill_at_s = 0, None
@@ -33,13 +50,14 @@ def run_graph(graph: Graph) -> int:
             time.sleep(0.02)
             for name in [name for name, process in running.items() if process.poll() is not None]:
                 code = running.pop(name).returncode
-                if stops and -code in STOP_SIGNALS:
+                if stopped() and -code in STOP_SIGNALS:
                     continue  # Stopped while Python was still starting.
-                if message := describe_exit(name, code):
-                    print(f"eigendex: {message}", file=sys.stderr)
+                if code not in (0, 1, 2):  # With those, the node has said why itself.
+                    how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
+                    print(f"eigendex: the {name} node {how}", file=sys.stderr)
                 if name in required:
                     status = max(status, 2 if code == 2 else int(code != 0))
-            if kill_at_s is None and (stops or required - running.keys()):
+            if kill_at_s is None and (stopped() or required - running.keys()):
                 kill_at_s = time.monotonic() + GRACE_S
                 for process in running.values():
                     process.terminate()
@@ -47,8 +65,6 @@ def run_graph(graph: Graph) -> int:
         for process in running.values():
             process.kill()
             process.wait()
-        for each, handler in previous.items():
-            signal.signal(each, handler)
     return max(status, int(bool(required & running.keys())))
 
 

@@ -12,6 +12,7 @@ from eigendex_ros.robot import Kinematics, load_robot
 from eigendex_ros.samples import PoseSample
 
 _MAX_JOINT_SKEW_NS = 20_000_000
+_MAX_REORDER_NS = 10**9  # A stamp that is further back shows that the clock was set back.
 
 
 class ExternalPose:
@@ -37,7 +38,7 @@ class ExternalPose:
             T = from_pose(pose) @ self._T_mesh_object
         except InputError as error:
             raise InputError(f"{self._settings.topic}: {error}") from None
-        if stamp_ns <= self._last_stamp_ns:
+        if 0 <= self._last_stamp_ns - stamp_ns < _MAX_REORDER_NS:
             return None
         self._last_stamp_ns = stamp_ns
         captured_ns = stamp_ns - round(self._settings.latency_s * 1e9)

@@ -67,6 +67,12 @@ def header_stamp_ns(data: bytes) -> int:
     return seconds * 10**9 + nanoseconds
 
 
+def restamped(data: bytes, by_ns: int) -> bytes:
+    """A message that starts with a header, with its stamp moved."""
+    stamp = _STAMP.pack(*divmod(header_stamp_ns(data) + by_ns, 10**9))
+    return data[:4] + stamp + data[4 + _STAMP.size :]
+
+
 def encode_joints(joints: JointSample) -> bytes:
     return JOINT_STATES.encode(
         header=header(joints.stamp_ns),
