@@ -104,11 +104,14 @@ class Lab(ExitStack):
         path.write_text(yaml.safe_dump(rig, sort_keys=False))
         return path
 
-    def run(self, *words, before=lambda: None, **changes) -> "RigRun":
+    def run(
+        self, *words, before=lambda: None, log_dir=None, environment=None, **changes
+    ) -> "RigRun":
         """`changes` are made to the rig file."""
         rig = self.rig_file(**changes)
         words = (f"robot:={rig}", f"policy:={self.policy}", "console:=false", *self.words, *words)
-        return RigRun(self, self.graph, rig.with_suffix(""), *words, before=before)
+        log_dir = log_dir or rig.with_suffix("")
+        return RigRun(self, self.graph, log_dir, *words, before=before, environment=environment)
 
     def doctor(self, *words, **changes) -> dict[str, str]:
         """The failed checks."""

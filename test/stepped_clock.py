@@ -44,7 +44,8 @@ int gettimeofday(struct timeval *result, void *zone) {
 }
 #define REAL(deadline) (&(struct timespec){deadline->tv_sec - ahead_s(), deadline->tv_nsec})
 int pthread_cond_timedwait(pthread_cond_t *c, pthread_mutex_t *m, const struct timespec *deadline) {
-    if (deadline->tv_sec < 1000000000) return pthread_cond_clockwait(c, m, CLOCK_MONOTONIC, deadline);
+    if (deadline->tv_sec < 1000000000)
+        return pthread_cond_clockwait(c, m, CLOCK_MONOTONIC, deadline);
     for (;;) {
         long before_s = ahead_s();
         int result = pthread_cond_clockwait(c, m, CLOCK_REALTIME, REAL(deadline));

@@ -83,7 +83,9 @@ class RefereeNode(Conductor):
             if request == "quit":
                 raise Interrupted
 
-        self._clock_watch = ClockWatch()  # After a step, no age or stamp of this trial could be trusted.
+        self._clock_watch = (
+            ClockWatch()
+        )  # After a step, no age or stamp of this trial could be trusted.
         # Simulated time never goes back, and a trial's last tick may still be on its way.
         next_ns = (self._stamp_ns // 10**9 + 3) * 10**9
         self._stamp_ns = next_ns if self.lockstep else self.now_ns()

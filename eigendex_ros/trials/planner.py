@@ -1,6 +1,5 @@
 """Turns arguments into a plan, and refuses whatever would fail later."""
 
-import tempfile
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -34,7 +33,7 @@ def make_plan(graph: str, values: Mapping[str, str]) -> Plan:
         raise InputError("a real rig runs no policy by default; pass policy:=FILE.onnx")
     task = resolve_task(graph, arguments, rig)
     policy = load_fitting_policy(arguments.policy or _shipped_policy(task), task, rig)
-    _ready_folder(arguments.log_dir, policy)
+    store_policy(arguments.log_dir, policy)
     return Plan(
         arguments=arguments,
         tasks=(task,),
@@ -116,11 +115,3 @@ def _shipped_policy(task: Task) -> Path:
     if not path.is_file():
         raise InputError(f"no policy is shipped for {task.robot}; pass policy:=FILE.onnx")
     return path
-
-
-def _ready_folder(log_dir: Path, policy: Policy) -> None:
-    try:
-        store_policy(log_dir, policy)
-        tempfile.TemporaryFile(dir=log_dir).close()
-    except OSError as error:
-        raise InputError(f"cannot write logs to {log_dir}: {error.strerror}") from None

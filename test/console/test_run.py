@@ -1,9 +1,13 @@
 """The console in a real graph, pressed in a real browser."""
 
+import re
 from contextlib import contextmanager
 
 import pytest
 from graph_runner import Run, ros_script
+from rig_lab import Lab, merged, patient_rig
+
+from eigendex_ros.hardware import dynamixel
 
 _SUBSCRIPTIONS = """
 import sys, time, rclpy
@@ -71,3 +75,34 @@ def test_a_frozen_console_is_ignored_and_a_frozen_referee_is_not(cube_run, page,
         run.nodes()["referee"].suspend()
         page.keyboard.press("Escape")
         expect(page.locator("#stop-status")).to_contain_text("NOT CONFIRMED")
+
+
+def test_an_operator_answers_for_a_drop_releases_and_rearms(page, expect):
+    def press(name):
+        with page.expect_response("**/request/*") as reply:
+            page.get_by_role("button", name=name).click()
+        assert reply.value.json()["result"] == "done"
+
+    rig = merged(patient_rig("leap"), {"input_age": {"pose_s": 0.5, "fault_after_s": 1}})
+    with Lab(rig) as lab, lab.run("trials:=3", "console:=true") as run:
+        address = r"The console is at (\S+)"
+        page.goto((re.search(address, run.output) or run.expect(address))[1])
+        press("Start")
+        run.wait(lambda: len(run.commands_ns) > 5)
+        lab.track(seen=lambda: False)
+        press("It was dropped")
+        expect(page.locator("#trials")).to_contain_text("dropped")
+        expect(page.get_by_role("button", name="Start")).to_be_disabled()
+        lab.track()
+        grasp = lab.host.devices["hand"].get(dynamixel.GOAL).copy()
+        press("Release")
+        expect(page.get_by_role("button", name="Start")).to_be_enabled()
+        assert (lab.host.devices["hand"].get(dynamixel.GOAL) != grasp).any()
+
+        lab.host.inject("hand", motor_error=(5, 0x20))
+        expect(page.locator("#prompt")).to_contain_text("mf_rot reports overload")
+        run.wait(lab.safe)
+        press("Re-arm")
+        expect(page.get_by_role("button", name="Start")).to_be_enabled()
+        assert not lab.safe()  # The motors are on again.
+    assert [score.outcome for score in run.scores()] == ["dropped"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rosbags.serde import SerdeError
 
 from eigendex_ros.config import validate
@@ -16,6 +17,10 @@ from eigendex_ros.trials.log.messages import EVENTS, POLICY_RECORD, REFEREE_RECO
 from eigendex_ros.trials.log.records import Records, decode_records
 from eigendex_ros.trials.log.scan import Scan, scan
 from eigendex_ros.trials.log.schema import HEADER_NAME, SUMMARY_NAME, Event, Header
+
+_NUMBERING = {"stamp": 2, "tick": 1, "time_s": 1}
+_REFEREE_FIELDS = _NUMBERING | {"reached": 1, "error": 1, "object_pose": 7, "goal_pose": 7}
+_JOINT_FIELDS = ("q_rad", "q_target_rad")
 
 
 @dataclass(frozen=True)
@@ -36,25 +41,36 @@ def read_log(path: Path, topics: Iterable[Topic] = ()) -> TrialLog:
     """As much of a log as is readable, whether or not it was closed. Raises InputError."""
     names = {topic.name for topic in (EVENTS, POLICY_RECORD, REFEREE_RECORD, *topics)}
     try:
-        raw = scan(path, names.__contains__)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        return _decode(path, scan(path, names.__contains__))
+    except MemoryError:
+        pass  # Refused out here, where what has been read is free again.
+    raise InputError(f"{path}: too large for the memory that is left")
+
+
+def _decode(path: Path, raw: Scan) -> TrialLog:
     header = read_header(path, raw)
     try:
         events = [Event.decode(data) for data in raw.messages.pop(EVENTS.name, [])]
         referee = decode_records(raw.messages.pop(REFEREE_RECORD.name, []))
         policy = decode_records(raw.messages.pop(POLICY_RECORD.name, []))
+        _check_fields(referee, _REFEREE_FIELDS)
+        _check_fields(policy, _NUMBERING | dict.fromkeys(_JOINT_FIELDS, len(header.joint_names)))
     except (ValueError, struct.error, SerdeError) as error:
         raise InputError(f"{path}: damaged: {one_line(error)[:200]}") from None
     return TrialLog(path, header, events, referee, policy, raw)
 
 
+def _check_fields(records: Records, sizes: dict[str, int]) -> None:
+    for name, size in sizes.items() if records else ():
+        if name not in records or records[name][0].size != size:
+            raise ValueError(f"its records have no {name} of size {size}")
+        if name in ("time_s", "reached") and not np.isfinite(records[name]).all():
+            raise ValueError(f"its records' {name} is not a number")
+
+
 def read_ends(path: Path) -> tuple[Header, dict[str, Any]]:
     """The header, and the closing summary if there is one, without reading what lies between."""
-    try:
-        raw = scan_ends(path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    raw = scan_ends(path)
     try:
         summary = dict(json.loads(raw.metadata[SUMMARY_NAME]["json"]))
     except (KeyError, ValueError, TypeError, RecursionError):

@@ -14,8 +14,6 @@ from eigendex_ros.trials.score import TrialScore
 
 def repair_log(path: Path, out: Path) -> TrialScore:
     """Leaves `path` as it is. The copy scores as the original does."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
     if out.exists():
         raise InputError(f"{out} already exists; choose another name")
     raw = scan(path, lambda _: True)
