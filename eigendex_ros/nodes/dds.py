@@ -55,7 +55,7 @@ def _profile_for(hosts: Sequence[str]) -> bytes:
     """The loopback profile, widened to the interfaces that lead to `hosts`, and to them alone."""
     root = ElementTree.parse(_LOOPBACK_PROFILE).getroot()
 
-    def add(parent: str, *tags: str, text: str) -> None:
+    def put(parent: str, *tags: str, text: str) -> None:
         element = next(root.iterfind(f".//{parent}", {"": _XML_SPACE}))
         for tag in tags:
             element = ElementTree.SubElement(element, f"{{{_XML_SPACE}}}{tag}")
@@ -63,10 +63,11 @@ def _profile_for(hosts: Sequence[str]) -> bytes:
 
     own, theirs = zip(*map(route_to, hosts), strict=True)
     for address in set(own) - {"127.0.0.1"}:
-        add("interfaceWhiteList", "address", text=address)
+        put("interfaceWhiteList", "address", text=address)
     for address in set(theirs):
-        add("initialPeersList", "locator", "udpv4", "address", text=address)
+        put("initialPeersList", "locator", "udpv4", "address", text=address)
     # A cut cable fills the socket's buffer, and a driver must not wait for that.
-    add("interfaceWhiteList/..", "non_blocking_send", text="true")
+    put("interfaceWhiteList/..", "non_blocking_send", text="true")
+    put("initialAnnouncements/count", text="4")  # Each is a hundred datagrams to each host.
     ElementTree.register_namespace("", _XML_SPACE)  # Fast DDS reads no prefixes.
     return ElementTree.tostring(root)

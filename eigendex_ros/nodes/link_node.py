@@ -22,8 +22,8 @@ class LinkNode(Follower):
         rig = rig_of(self.plan)
         assert rig and rig.camera_host
         self._ages, self._timing = rig.input_age, timing.LinkTiming()
-        self._ping_at_s = self._echo_s = self._timely_s = 0.0
-        self._their_wall_offset_ns, self._checked = 0, False
+        self._ping_at_s = self._echo_s = self._timely_s = self._trip_s = 0.0
+        self._quiet_pings = self._their_wall_offset_ns = 0
         self._ping = self.sender(timing.PING, qos.SENSOR)
         self.listen(timing.ECHO, qos.SENSOR, self._on_echo)
         offer = Offer.pack(launch.job, self.get_namespace())
@@ -34,7 +34,7 @@ class LinkNode(Follower):
         self._timely_s = self.awake_s  # The pose node may have been busy with the stage before.
 
     def ready(self) -> bool:
-        return self._checked
+        return self._quiet_pings >= timing.WINDOW
 
     def poll(self) -> float:
         if (now_s := time.monotonic()) >= self._ping_at_s:
@@ -58,14 +58,14 @@ class LinkNode(Follower):
                 loss=self._timing.loss,
                 clock_ahead_s=ahead_s,
             )
-            if not self._checked and self._timing.pings >= timing.WINDOW:
+            self._quiet_pings += self.everyone_started  # Start-up would spoil the timings.
+            if self._quiet_pings == timing.WINDOW:
                 detail = (
                     f"the camera host's is {ahead_s:+.4f} s from this one; stamps are corrected, "
                     f"to within {best.round_trip_ns / 2e6:.1f} ms"
                 )
                 clocks = Check("link: clocks", True, detail)
                 self.show_checks(*self._timing.checks(self._ages.pose_s), clocks)
-                self._checked = True
         self._timing.pinged(now_ns := time.monotonic_ns())
         self._ping(timing.encode_times(now_ns, *offsets_ns))
 

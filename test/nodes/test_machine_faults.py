@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -39,14 +40,14 @@ class Disk:
 @pytest.fixture
 def disk(tmp_path):
     (mount_point := tmp_path / "disk").mkdir()
-    command = ["sh", "-c", "exec unshare --user --map-root-user --mount sh || cat"]
+    command = ["unshare", "--user", "--map-root-user", "--mount", "sh"]
+    if not shutil.which("unshare") or subprocess.run([*command, "-c", ":"]).returncode:
+        pytest.skip("needs user and mount namespaces")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    with suppress(BrokenPipeError), subprocess.Popen(command, **pipes) as holder:
+    with subprocess.Popen(command, **pipes) as holder:
         if not (disk := Disk(holder, mount_point)).mount("-t tmpfs -o size=16m"):
-            pytest.skip("needs user and mount namespaces")
+            pytest.skip("may not mount a tmpfs")
         yield disk
-        return
-    pytest.skip("needs user and mount namespaces")
 
 
 @pytest.fixture

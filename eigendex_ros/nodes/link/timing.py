@@ -41,13 +41,11 @@ class LinkTiming:
     """The robot host's view of the last pings. Times are on its monotonic clock."""
 
     def __init__(self) -> None:
-        self.pings = 0  # Since the first echo.
         self._sent_ns: deque[int] = deque(maxlen=WINDOW)
         self._echoes: deque[Echo] = deque(maxlen=WINDOW)
 
     def pinged(self, now_ns: int) -> None:
         self._sent_ns.append(now_ns)
-        self.pings += bool(self._echoes)
 
     def echoed(self, sent_ns: int, theirs_ns: int, now_ns: int) -> None:
         self._echoes.append(Echo(sent_ns, now_ns - sent_ns, theirs_ns - (sent_ns + now_ns) // 2))
