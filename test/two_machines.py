@@ -68,9 +68,9 @@ class TwoMachines(ExitStack):
         self.callback(self._cable.kill)
         self.set_cable()
 
-    def set_cable(self, delay_s: float = 0, loss: float = 0, udp_only: bool = False) -> None:
+    def set_cable(self, delay_s: float = 0, loss: float = 0) -> None:
         """For each direction. A loss of 1 cuts it, unnoticed by either machine's interface."""
-        self._cable.stdin.write(f"{delay_s} {loss} {udp_only:d}\n".encode())
+        self._cable.stdin.write(f"{delay_s} {loss}\n".encode())
         assert self._cable.stdout.readline()
 
 
@@ -91,17 +91,16 @@ def _be_the_cable() -> None:
         end.setsockopt(_SOL_PACKET, _PACKET_VNET_HDR, 1)  # veth leaves checksums unfinished.
         end.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)
         end.bind((name, _EVERY_PROTOCOL))
-    under_way, rng, delay_s, loss, udp_only = deque(), random.Random(0), 0.0, 0.0, False
+    under_way, rng, delay_s, loss = deque(), random.Random(0), 0.0, 0.0
     while True:
         wait_s = max(under_way[0][0] - time.monotonic(), 0) if under_way else None
         for end in select.select([sys.stdin, *ends], [], [], wait_s)[0]:
             if end is sys.stdin:
-                delay_s, loss, udp_only = map(float, input().split())
+                delay_s, loss = map(float, input().split())
                 print(flush=True)
                 continue
             frame = end.recv(1 << 17)
-            is_udp = frame[22:24] == b"\x08\x00" and frame[33] == socket.IPPROTO_UDP
-            if rng.random() >= loss or (udp_only and not is_udp):
+            if rng.random() >= loss:
                 under_way.append((time.monotonic() + delay_s, ends[end is ends[0]], frame))
         while under_way and under_way[0][0] <= time.monotonic():
             _, end, frame = under_way.popleft()

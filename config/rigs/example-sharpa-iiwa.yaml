@@ -37,4 +37,4 @@ cameras:
 
 # For pose:=external, such as FoundationPose on another machine:
 # external_pose: {topic: /object_pose, frame: robot, latency_s: 0.05}
-# hosts: [192.168.1.20]
+# camera_host: 192.168.1.20  # Run `eigendex camera-host THIS_HOST` there: docs/two-hosts.md.

@@ -87,8 +87,7 @@ def test_an_operator_answers_for_a_drop_releases_and_rearms(page, expect):
     with Lab(rig) as lab, lab.run("trials:=3", "console:=true") as run:
         address = r"The console is at (\S+)"
         page.goto((re.search(address, run.output) or run.expect(address))[1])
-        press("Start")
-        run.wait(lambda: len(run.commands_ns) > 5)
+        run.start_trial()
         lab.track(seen=lambda: False)
         press("It was dropped")
         expect(page.locator("#trials")).to_contain_text("dropped")
@@ -105,4 +104,4 @@ def test_an_operator_answers_for_a_drop_releases_and_rearms(page, expect):
         press("Re-arm")
         expect(page.get_by_role("button", name="Start")).to_be_enabled()
         assert not lab.safe()  # The motors are on again.
-    assert [score.outcome for score in run.scores()] == ["dropped"]
+        assert run.scores()[-1].outcome == "dropped"

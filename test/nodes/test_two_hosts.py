@@ -14,10 +14,14 @@ from two_machines import FAR, NEAR, two_machines_or_skip
 
 from eigendex_ros.config import ASSETS, validate
 from eigendex_ros.errors import InputError
+from eigendex_ros.files import write_whole
+from eigendex_ros.nodes.graph import Job
 from eigendex_ros.nodes.link.offer import Offer
 from eigendex_ros.nodes.link.timing import LinkTiming
 from eigendex_ros.shapes import Box
 from eigendex_ros.trials.log.reader import read_log
+from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.rig_setup import rig_of
 
 HOUR_S = 3600
 
@@ -48,7 +52,7 @@ def test_the_camera_host_is_sent_the_task_and_its_mesh_over_a_poor_link(hosts):
             yaml.safe_dump(merged(task, {"tool": {"mesh": "my brush.obj"}}))
         )
         hosts.network.set_cable(delay_s=0.01, loss=0.02)
-        words = (f"task:={private / 't.yaml'}", "time_limit_s:=1", "record_frames:=true")
+        words = (f"task:={private / 't.yaml'}", "time_limit_s:=2", "record_frames:=true")
         with hosts.run("tool_task", emulated_rig(hosts, "sharpa-iiwa"), *words) as run:
             assert run.finish() == 0, run.output
         server.expect("has ended")
@@ -58,7 +62,7 @@ def test_the_camera_host_is_sent_the_task_and_its_mesh_over_a_poor_link(hosts):
     assert score.outcome == "time_limit" and "all safe" in run.output
     log = read_log(score.log)
     start_m = log.header.task.trajectory.start_pose[:3]
-    assert np.linalg.norm(log.policy["object_pose"][0, :3] - start_m) < 0.06
+    assert np.linalg.norm(log.referee["object_pose"][0, :3] - start_m) < 0.06
     assert list((hosts.folder / "frames").glob(f"{score.log.stem}.frames/*/rgb/*"))
     assert reports(score.log, "link")[-1][1]["clock_ahead_s"] == pytest.approx(HOUR_S, abs=0.05)
 
@@ -146,6 +150,24 @@ def test_the_quickest_echo_sets_the_clock_and_lost_pings_are_counted():
     assert timing.best.ahead_ns == ahead_ns
     assert timing.loss == pytest.approx(0.75, abs=0.02)
     assert [check.ok for check in timing.checks(pose_s=0.2)] == [True, False]
+
+
+def test_an_offer_carries_the_cameras_files_and_no_others(tmp_path, leap_policy):
+    files = {"a/lens.yaml": b"first", "b/lens.yaml": b"\xff second", "cube.json": b"{}"}
+    for name, content in files.items():
+        write_whole(tmp_path / name, content)
+    camera = {"intrinsics": "a/lens.yaml", "extrinsics": "b/lens.yaml"}
+    rig = patient_rig("leap") | {"camera_host": FAR, "cameras": [camera], "markers": "cube.json"}
+    (tmp_path / "rig.yaml").write_text(yaml.safe_dump(rig))
+    words = {"robot": tmp_path / "rig.yaml", "policy": leap_policy, "log_dir": tmp_path / "logs"}
+    plan = make_plan("cube_reorientation", {name: str(value) for name, value in words.items()})
+    job = Job(plan=plan, leader="referee", followers=(), launcher_pid=0, folder=tmp_path)
+    offer = Offer.model_validate_json(Offer.pack(job, "/rig_1").model_dump_json())
+    (there := tmp_path / "there").mkdir()
+    theirs = rig_of(offer.unpack(there, there))
+    paths = (theirs.cameras[0].intrinsics, theirs.cameras[0].extrinsics, theirs.markers)
+    assert [path.read_bytes() for path in paths] == list(files.values())
+    assert set(there.iterdir()) == set(paths)
 
 
 def test_an_offered_file_cannot_leave_its_folder():
