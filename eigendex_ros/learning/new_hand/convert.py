@@ -15,7 +15,7 @@ from eigendex_ros.learning.prior.urdf import Urdf
 from eigendex_ros.robot import OwnHand, all_angles, load_robot
 from eigendex_ros.text import slug
 
-MAX_TORQUE_NM = 3.0  # A finger's effort above this, or of zero, is a placeholder.
+MAX_TORQUE_NM = 5.0  # A finger's effort above this, or of zero, is a placeholder.
 # The Allegro's servo in DeXtreme: its torque, the error that saturates it, and kd / kp.
 USUAL_TORQUE_NM, _SATURATION_RAD, _LAG_S = 0.5, 0.25, 0.05
 
@@ -60,8 +60,8 @@ def convert(
         links.append(link)
     if guessed:
         notes.append(
-            f"{len(guessed)} joints, such as {guessed[0]}, state no effort or over "
-            f"{MAX_TORQUE_NM:g} N m; they got {USUAL_TORQUE_NM:g} N m."
+            f"The effort of {guessed[0]} and {len(guessed) - 1} more is missing or over "
+            f"{MAX_TORQUE_NM:g} N m, so {USUAL_TORQUE_NM:g} N m stands in for it."
         )
     file = validate(HandFile, {"name": slug(urdf.path.stem)[:40], "links": links}, str(urdf.path))
     return file.model_copy(update={"overlapping": _overlapping(file)}), notes

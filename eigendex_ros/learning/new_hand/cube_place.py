@@ -11,13 +11,14 @@ from eigendex_ros.trials.task import Cube, CubeRules, CubeTask
 
 DROPS = 6  # At each place.
 _ALONG_M = (-0.04, -0.025, -0.01, 0.005, 0.02)  # From the knuckles, towards the fingertips.
+_BEST_ALONG_M = 0.015  # As on the Allegro: on the first bones, where fingers can turn it.
 _ACROSS_M = (-0.012, 0.0, 0.012)
 _FALLEN_M = 0.07  # Below where it started or rested.
 _AIR_M = 0.004
 
 
 def place_cube(contract: Contract, cube: Cube, knuckles_m: np.ndarray) -> tuple[CubeTask, int]:
-    """The task whose start keeps the cube most often and moves it least, and how often."""
+    """The task whose start keeps the cube most often and nearest the fingers, and how often."""
     task = CubeTask(
         name=f"cube-{contract.name}",
         robot=contract.robot,
@@ -39,8 +40,8 @@ def place_cube(contract: Contract, cube: Cube, knuckles_m: np.ndarray) -> tuple[
             if world.object_pose[2] > start_m[2] - _FALLEN_M:
                 rests_m.append(world.object_pose[:3])
         if rests_m:
-            moved_m = np.linalg.norm(rests_m - start_m, axis=1).mean()
-            found.append((-len(rests_m), moved_m + np.mean(rests_m, axis=0)[2], start_m, rests_m))
+            away_m = np.linalg.norm(rests_m - (middle_m + _BEST_ALONG_M * along), axis=1).mean()
+            found.append((-len(rests_m), away_m, start_m, rests_m))
     if not found:
         raise InputError(
             f"a cube of {cube.size_m:g} m falls off {contract.name} wherever it is put; the palm "
