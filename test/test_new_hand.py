@@ -9,6 +9,7 @@ import onnx
 import pytest
 import yaml
 from policies import random_policy
+from scipy.spatial.distance import pdist
 from urdf_hand import read_joints, urdf_position_m, write_hand
 
 from eigendex_ros.errors import InputError
@@ -122,6 +123,28 @@ def test_trials_and_training_move_the_named_joints_and_their_mimics(folder):
     world.data.qpos[:] = env.worlds.q_rad(env.state)[0].tolist() + [0] * 7
     np.testing.assert_array_equal(env.q_rad[0], world.q_rad)
     np.testing.assert_allclose(env.q_rad, env.pipeline.previous_target_rad, atol=0.1)
+
+
+def test_a_prior_sees_the_same_hand_in_the_hand_file(folder):
+    (folder / "own.yaml").write_text(yaml.safe_dump(MAP | {"robot": "hand.yaml"}))
+    hands = (
+        open_hand(folder / "my_hand_description/urdf/my_hand.urdf"),
+        load_hand(folder / "own.yaml"),
+    )
+    assert hands[0].joint_names == hands[1].joint_names
+    points_m = (np.vstack(h.finger_points_m(np.linspace(0, 1, 6))) for h in hands)
+    np.testing.assert_allclose(*map(pdist, points_m), atol=1e-8)
+
+
+def test_a_root_and_its_pose_set_the_robot_frame(folder):
+    hand, pose = (
+        open_hand(folder / "my_hand_description/urdf/my_hand.urdf"),
+        np.array([0.1, 0.2, 0.3, 0, 0.6, 0, 0.8]),
+    )
+    robot = load_robot(OwnHand(convert(hand, "palm", pose, meshes=False)[0]))
+    poses = Kinematics(robot, robot.joint_names).link_poses(np.zeros((1, 6)))[0]
+    assert robot.link_names[1] == "palm"
+    np.testing.assert_allclose(poses[1], pose)
 
 
 def test_the_guard_has_the_urdfs_angles_and_speeds(folder):

@@ -2,19 +2,19 @@
 
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from eigendex_ros.config import Settings, Vector3, find, read_document, user_path, validate
+from eigendex_ros.config import Settings, Vector3, find, validate
 from eigendex_ros.errors import InputError
+from eigendex_ros.policy.extends import read_extended
 from eigendex_ros.policy.prior import ActionPrior
 from eigendex_ros.robot import OwnHand, RobotName, load_robot
 
 Formulation = Literal["joint_space", "eigendexplore", "eigen_space", "eigen_residual"]
 Activation = Literal["elu", "relu", "tanh", "selu", "swish"]
-_MAX_EXTENDS = 8
 _USUAL_PRESETS = {
     "iiwa14-sharpa": "eigendexplore-sharpa",
     "allegro": "eigendexplore-allegro",
@@ -157,7 +157,7 @@ class Contract(Settings):
 def load_contract(name_or_path: str | Path) -> Contract:
     """A preset by name, or a contract file. Raises InputError."""
     path = find("contracts", name_or_path)
-    return validate(Contract, _read_extended(path, _MAX_EXTENDS), path)
+    return validate(Contract, read_extended(path), path)
 
 
 def preset_for(robot: str) -> Contract:
@@ -178,43 +178,3 @@ def preset_for(robot: str) -> Contract:
         observation=ObservationSpec(terms=(TermSpec(term="joint_position"),)),
         action=ActionSpec(groups={"hand": ActionGroup(joints=("*",), mode="absolute")}),
     )
-
-
-def _read_extended(path: Path, depth: int) -> Any:
-    document = read_document(path)
-    if not isinstance(document, dict):
-        return document
-    # Paths are beside the file that names them, and not beside one that extends it.
-    if isinstance(robot := _lower_keys(document).get("robot"), str) and Path(robot).suffix:
-        document["robot"] = user_path(robot, path.absolute().parent)
-    if "folder" in (prior := _lower_keys(_lower_keys(document.get("action")).get("prior"))):
-        prior["folder"] = user_path(str(prior["folder"]), path.parent)
-    if "extends" not in document:
-        return document
-    if depth == 0:
-        raise InputError(f"{path}: `extends` goes more than {_MAX_EXTENDS} files deep")
-    parent = find("contracts", str(document.pop("extends")), base=path.parent)
-    return _merge(_read_extended(parent, depth - 1), document)
-
-
-def _lower_keys(mapping: Any) -> dict[str, Any]:
-    """Changes a mapping in place, and returns it. Anything else gives an empty one."""
-    if not isinstance(mapping, dict):
-        return {}
-    lowered = {str(key).strip().lower(): value for key, value in mapping.items()}
-    if len(lowered) == len(mapping):  # Or else validation names the key that is given twice.
-        mapping.clear()
-        mapping.update(lowered)
-    return mapping
-
-
-def _merge(base: Any, change: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(change, dict)):
-        return change
-    keys = {str(key).lower(): key for key in base}
-    change = {keys.get(str(key).lower(), key): value for key, value in change.items()}
-    # Naming every key gives them that order: this is how a contract reorders the joints.
-    order = change if change.keys() >= base.keys() else base | change
-    return {
-        key: _merge(base.get(key), change[key]) if key in change else base[key] for key in order
-    }

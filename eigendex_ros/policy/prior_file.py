@@ -13,6 +13,7 @@ from pydantic import ConfigDict, PositiveInt
 
 from eigendex_ros.config import Settings, load, read_bytes
 from eigendex_ros.errors import InputError, one_line, unknown
+from eigendex_ros.files import write_whole
 
 SCHEMA_VERSION = 4
 MAX_TENSOR_BYTES = 16 << 20
@@ -155,8 +156,7 @@ def write_prior(folder: Path, prior: Prior, origin: PriorOrigin, k: int) -> None
         "coefficient_high": prior.high_rad,
     }
     payload = {key: np.ascontiguousarray(value, np.float32) for key, value in tensors.items()}
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "pca.safetensors").write_bytes(safetensors.numpy.save(payload))
+    write_whole(folder / "pca.safetensors", safetensors.numpy.save(payload))
     for name, document in (("rank", _Rank(k=k).model_dump()), ("manifest", manifest)):
         text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=100)
-        (folder / f"{name}.yaml").write_text(text, encoding="utf-8")
+        write_whole(folder / f"{name}.yaml", text.encode())

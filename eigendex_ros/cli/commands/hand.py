@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from eigendex_ros.cli.commands.prior import FingerMapOption
 from eigendex_ros.cli.output import JsonFlag, print_json
 from eigendex_ros.errors import InputError
 from eigendex_ros.files import check_empty
@@ -17,9 +18,7 @@ app = typer.Typer()
 def hand(
     urdf: Annotated[str, typer.Argument(help="A URDF file, or a finger map that names its URDF.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="A new folder for the hand's files.")],
-    finger_map: Annotated[
-        str | None, typer.Option("--map", help="The URDF's finger map: a name or a file.")
-    ] = None,
+    finger_map: FingerMapOption = None,
     root: Annotated[
         str | None, typer.Option(help="The first link to keep. Default: what the palm is fixed to.")
     ] = None,

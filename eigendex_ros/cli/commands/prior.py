@@ -9,6 +9,9 @@ import typer
 from eigendex_ros.cli.output import JsonFlag, print_json
 
 app = typer.Typer(name="prior", help="Make posture priors.", no_args_is_help=True)
+FingerMapOption = Annotated[
+    str | None, typer.Option("--map", help="The URDF's finger map: a name or a file.")
+]
 
 
 class Side(str, Enum):
@@ -21,9 +24,7 @@ def fit(
     postures: Annotated[Path, typer.Argument(help="A .npz or .npy file of 21-keypoint postures.")],
     hand: Annotated[str, typer.Option(help="sharpa, allegro, leap, a URDF, or a finger map.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="A new folder for the prior.")],
-    finger_map: Annotated[
-        str | None, typer.Option("--map", help="The URDF's finger map: a name or a file.")
-    ] = None,
+    finger_map: FingerMapOption = None,
     side: Annotated[
         Side | None,
         typer.Option(help="The humans' hand, if the file has no is_right.", case_sensitive=False),

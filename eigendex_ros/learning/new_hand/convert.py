@@ -29,7 +29,7 @@ def convert(
     """
     urdf, model = hand.urdf, hand.model
     if urdf is None:
-        raise InputError(f"{hand.name} is a shipped robot; expected a URDF file")
+        raise InputError(f"{hand.name} names a robot; expected a URDF file")
     top = _root(hand, root)
     names = {b: model.body(b).name for b in range(model.nbody) if top in ancestors(model, b)}
     shapes = {b: link_shapes(urdf, name) if meshes else [] for b, name in names.items()}

@@ -40,7 +40,7 @@ class Fingers(Settings):
 
 class FingerMap(Settings):
     format_version: int = 1
-    robot: RobotName | None = None  # A shipped robot; or else
+    robot: RobotName | None = None  # A shipped robot or a hand file; or else
     urdf: UserPath | None = None
     fingers: Fingers
     offsets_m: dict[str, Vector3] = Field(default_factory=dict)  # By link or pattern; its frame.
@@ -57,7 +57,7 @@ class Hand:
     """Joint vectors hold the independent joints only, in the order of `joint_names`."""
 
     name: str
-    urdf: Urdf | None  # None for a shipped robot.
+    urdf: Urdf | None  # None if the finger map names a robot.
     model: mujoco.MjModel  # May include an arm.
     palm: int  # The body that carries every finger.
     fingers: tuple[tuple[Point, ...], ...]  # Thumb first, then index.
@@ -149,7 +149,7 @@ def load_hand(hand: str | Path, finger_map: str | Path | None = None) -> Hand:
 
 def _build(name: str, urdf: Urdf | None, settings: FingerMap) -> Hand:
     model = urdf.spec.compile() if urdf else load_robot(settings.robot).model
-    mimics = urdf.mimics if urdf else {}
+    mimics = urdf.mimics if urdf else _mimics(model)
     places = _places(model, settings.offsets_m)
     fingers = tuple(
         tuple(
@@ -182,6 +182,11 @@ def _build(name: str, urdf: Urdf | None, settings: FingerMap) -> Hand:
         offset_rad[model.jnt_qposadr[j]] = offset
     limits_rad = model.jnt_range[[joints[joint] for joint in free]]
     return Hand(name, urdf, model, palm, fingers, tuple(free), limits_rad, coupling, offset_rad)
+
+
+def _mimics(model: mujoco.MjModel) -> dict[str, Mimic]:
+    pairs = zip(model.eq_obj1id, model.eq_obj2id, model.eq_data, strict=True)
+    return {model.joint(j).name: Mimic(model.joint(k).name, *line[1::-1]) for j, k, line in pairs}
 
 
 def _places(
