@@ -1,5 +1,6 @@
 """The topics of emulated devices that speak ROS."""
 
+import math
 from array import array
 from functools import partial
 from typing import Any
@@ -42,7 +43,11 @@ def _serve(node: Node, settings: TopicSettings, device: LbrEmulator) -> None:
             torques.publish(message)
 
     def on_command(message: Any) -> None:
-        device.command(message.position if isinstance(message, JointState) else message.data)
+        if not isinstance(message, JointState):
+            device.command(message.data)
+        else:  # By name, as a real driver does. A joint that it lacks spoils the command.
+            named = dict(zip(message.name, message.position, strict=False))
+            device.command([named.get(name, math.nan) for name in settings.joints.values()])
 
     device.on_state = on_state
     kind = COMMAND_CLASSES[settings.command_type]
