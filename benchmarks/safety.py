@@ -60,11 +60,6 @@ def strike(rig: str, node: str, number: signal.Signals, after_s: float) -> Case 
             return None
         struck_s = time.monotonic()
         victim.send_signal(number)
-        if (node, number) == ("launcher", signal.SIGSTOP):  # No trial depends on it.
-            time.sleep(0.3)
-            run.call("stop")
-            run.offered()
-            run.request("quit")
         safe = _ends_safe(lab, struck_s + _VERDICT_S)
         reactions_s, stops_s = [], []
         for name in lab.rig.devices:
