@@ -12,8 +12,8 @@ from eigendex_ros.perception.calibration.transforms import from_vector, gap
 from eigendex_ros.perception.camera import Camera, Frame, Intrinsics
 from eigendex_ros.perception.estimator import PoseEstimator
 from eigendex_ros.perception.markers.layout import Layout
-from eigendex_ros.perception.markers.tags import detect_tags
 from eigendex_ros.perception.playback import track_folder
+from eigendex_ros.perception.tag_families import detect_tags
 from eigendex_ros.shapes import Body
 
 PHOTOS = {

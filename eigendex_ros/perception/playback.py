@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from eigendex_ros.config import read_document
+from eigendex_ros.config import lookup, read_document
 from eigendex_ros.errors import Fault, InputError
 from eigendex_ros.files import check_free
 from eigendex_ros.geometry import pose_to_matrix
@@ -24,7 +24,7 @@ def read_start(path: Path) -> np.ndarray:
     """T_camera_object from a file that holds its four rows, bare or under that key."""
     document = read_document(path)
     try:
-        T = rigid(document.get("T_camera_object") if isinstance(document, dict) else document)
+        T = rigid(lookup(document, "t_camera_object", document))
         if T[2, 3] <= 0:
             raise InputError("it puts the object behind the camera; is it inverted?")
     except InputError as error:

@@ -4,20 +4,18 @@ import queue
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
-from pydantic import ConfigDict, Field, PositiveFloat
+from pydantic import ConfigDict, Field
 
-from eigendex_ros.config import load, read_bytes
+from eigendex_ros.config import load
 from eigendex_ros.errors import Fault, InputError, one_line
-from eigendex_ros.files import write_whole
+from eigendex_ros.files import check_empty, write_whole
 from eigendex_ros.perception.camera import Frame, Intrinsics
+from eigendex_ros.perception.image_files import SUFFIXES, images_in, read_image, save_image
 
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
-_MAX_IMAGE_BYTES = 64 << 20
 _WRITTEN_DEPTH_SCALE_M = 0.0001  # Keeps a D405's steps, and reaches 6.5 m.
 _QUEUE_FRAMES = 30
 _CLOSE_TIMEOUT_S = 20.0
@@ -31,7 +29,7 @@ class RecordedCamera(Intrinsics):
     format_version: int = 1
     depth_scale_m: float = Field(default=0.001, gt=0, le=0.01)
     depth_aligned_to_color: bool = True
-    rate_hz: PositiveFloat = 30.0
+    rate_hz: float = Field(default=30.0, ge=0.01, le=1000)
     names_are_stamps_ns: bool = False  # Otherwise frames are taken to be 1/rate_hz apart.
 
 
@@ -64,11 +62,7 @@ class Recording:
             yield Frame(round(stamp_ns), rgb, depth_m)
 
     def _read(self, path: Path, mode: int) -> np.ndarray:
-        image = None
-        with suppress(cv2.error):
-            image = cv2.imdecode(np.frombuffer(read_bytes(path, _MAX_IMAGE_BYTES), np.uint8), mode)
-        if image is None:
-            raise InputError(f"{path}: not a readable image")
+        image = read_image(path, mode)
         if image.shape[:2] != (self.camera.height, self.camera.width):
             raise InputError(
                 f"{path} is {image.shape[1]}x{image.shape[0]}, but camera.json is for "
@@ -79,14 +73,13 @@ class Recording:
 
 def _numbered(folder: Path) -> dict[tuple[int, ...], Path]:
     images: dict[tuple[int, ...], Path] = {}
-    for path in sorted(folder.glob("[!.]*")):
-        if path.suffix.lower() in _SUFFIXES:
-            numbers = tuple(map(int, re.findall(r"\d+", path.stem))) or (0,)
-            if numbers in images:
-                raise InputError(f"{path} has the same number as {images[numbers].name}")
-            images[numbers] = path
+    for path in images_in(folder):
+        numbers = tuple(map(int, re.findall(r"\d+", path.stem))) or (0,)
+        if numbers in images:
+            raise InputError(f"{path} has the same number as {images[numbers].name}")
+        images[numbers] = path
     if not images:
-        raise InputError(f"{folder}: found no images ({', '.join(_SUFFIXES)})")
+        raise InputError(f"{folder}: found no images ({', '.join(SUFFIXES)})")
     return images
 
 
@@ -94,8 +87,7 @@ class FrameWriter:
     """Writes one camera's frames on a thread, so that a slow disk never holds up tracking."""
 
     def __init__(self, folder: Path, intrinsics: Intrinsics) -> None:
-        if any(folder.glob("*")):
-            raise InputError(f"{folder} is not empty; choose another folder for the frames")
+        check_empty(folder)
         own = {"depth_scale_m": _WRITTEN_DEPTH_SCALE_M, "names_are_stamps_ns": True}
         camera = RecordedCamera.model_validate(intrinsics.model_dump() | own)
         write_whole(folder / "camera.json", camera.model_dump_json(indent=1).encode())
@@ -135,7 +127,6 @@ class FrameWriter:
         name = f"{frame.stamp_ns:019d}"
         if frame.depth_m is not None:  # First, so that a crash leaves no colour without its depth.
             steps = np.rint(frame.depth_m / _WRITTEN_DEPTH_SCALE_M)
-            png = cv2.imencode(".png", np.where(steps < 2**16, steps, 0).astype(np.uint16))[1]
-            write_whole(self._folder / "depth" / f"{name}.png", png.tobytes())
-        jpeg = cv2.imencode(".jpg", cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR))[1]
-        write_whole(self._folder / "rgb" / f"{name}.jpg", jpeg.tobytes())
+            steps = np.where(steps < 2**16, steps, 0).astype(np.uint16)
+            save_image(steps, self._folder / "depth" / f"{name}.png")
+        save_image(cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR), self._folder / "rgb" / f"{name}.jpg")

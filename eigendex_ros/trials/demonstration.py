@@ -1,24 +1,24 @@
 """Turns the tracked poses of a demonstration into a trajectory, as DexToolBench's were made."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from eigendex_ros.config import Settings, load
 from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import pose_from_matrix
 from eigendex_ros.perception.calibration.files import load_extrinsics
+from eigendex_ros.perception.calibration.transforms import Transform
 from eigendex_ros.trials.trajectory import Trajectory
-
-Row = tuple[float, float, float, float]
 
 
 class _Frame(Settings):
     model_config = ConfigDict(extra="ignore")
 
-    stamp_ns: int
-    T_camera_object: tuple[Row, Row, Row, Row] | None
+    stamp_ns: int = Field(ge=0, lt=1 << 63)
+    T_camera_object: Transform | None
 
 
 class _Tracked(Settings):
@@ -32,9 +32,14 @@ def trajectory_from(tracked: Path, extrinsics: Path, every_s: float, lift_m: flo
     T_base_camera = load_extrinsics(extrinsics).T_base_camera
     if T_base_camera is None:
         raise InputError(f"{extrinsics} is of a camera on the arm; expected a fixed camera")
-    frames = [frame for frame in load(_Tracked, tracked).frames if frame.T_camera_object]
+    frames = [f for f in load(_Tracked, tracked).frames if f.T_camera_object is not None]
     if not frames:
         raise InputError(f"{tracked}: no frame has a measured pose")
+    for before, after in pairwise(frames):
+        if after.stamp_ns < before.stamp_ns:
+            raise InputError(
+                f"{tracked}: stamp_ns goes back at {after.stamp_ns}; expected one recording"
+            )
     poses = pose_from_matrix(T_base_camera @ np.array([frame.T_camera_object for frame in frames]))
     risen_m = poses[:, 2] - poses[0, 2]
     if risen_m.max() < lift_m:

@@ -6,13 +6,25 @@ import os
 import subprocess
 import sys
 import uuid
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 import yaml
-from calibration_scene import ARM, FLANGE, LENS, arm_scene, facing, lens_poses, photo_set, transform
+from calibration_scene import (
+    ARM,
+    FLANGE,
+    LENS,
+    arm_scene,
+    facing,
+    lens_poses,
+    photo_set,
+    photograph,
+    transform,
+)
 from cli_runner import COMMAND, eigendex, eigendex_json
 from emulated_bench import emulate
 
@@ -28,6 +40,7 @@ from eigendex_ros.perception.calibration.joint_offsets import load_joint_offsets
 from eigendex_ros.perception.calibration.joints import load_postures
 from eigendex_ros.perception.calibration.storage import save
 from eigendex_ros.perception.calibration.transforms import gap
+from eigendex_ros.perception.camera import Intrinsics
 from eigendex_ros.robot import load_robot
 
 HERE = Path(__file__).parent
@@ -44,7 +57,7 @@ def calibrate(monkeypatch, capsys, tmp_path):
 
     def run(*words, status=0, typed=""):
         monkeypatch.setattr(sys, "argv", ["eigendex", "calibrate", *map(str, words), "--json"])
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed) if isinstance(typed, str) else typed)
         with pytest.raises(SystemExit) as ended:
             main()
         out, err = capsys.readouterr()
@@ -152,6 +165,10 @@ def test_import_joins_foreign_frames_to_the_robot_and_the_optical_frame(calibrat
         ("extrinsics --rig example-sharpa-iiwa --target chessboard:8x6:0.02", "half a turn"),
         ("intrinsics --rig example-leap --target tag:36h11:0:0.05", "expected a board"),
         ("intrinsics --rig example-leap --camera side", "unknown camera"),
+        (
+            "palm --rig example-allegro --link index_link_3 --target-pose 0 0 0 0 0 0 1",
+            "is moved by",
+        ),
         ("table --rig example-sharpa-iiwa", "--extrinsics"),
         ("joints --rig emulated-leap", "needs no calibration"),
     ],
@@ -193,6 +210,50 @@ def test_realsense_is_read_with_its_serial_and_refuses_another_cameras_lens(tmp_
     save(Lens(serial="222", intrinsics=camera.intrinsics), tmp_path / "lens.yaml")
     with Listener(load_rig("example-leap")) as listener, pytest.raises(InputError, match="222"):
         listener.camera(SETTINGS.model_copy(update={"intrinsics": tmp_path / "lens.yaml"}))
+
+
+@pytest.fixture
+def operator(monkeypatch):
+    """Shows the board to the RealSense library's software device, and presses Enter."""
+    from perception.test_realsense import Device, realsense
+
+    device, opened = Device(serial="111", scale=4), realsense.RealSense
+    lens, shown = Intrinsics(width=640, height=480, fx=600, fy=600, cx=320, cy=240), []
+
+    class Exposed(opened):
+        def read(self, timeout_s):
+            device.expose(streams=[1], rgb=shown[-1])
+            return super().read(1.0)  # Long enough that no earlier image is left waiting.
+
+    def show(poses):
+        for T_camera_target in poses:
+            shown.append(cv2.cvtColor(photograph(T_camera_target, lens=lens), cv2.COLOR_GRAY2RGB))
+            yield "\n"
+        yield "d\n"
+
+    monkeypatch.setattr(realsense, "RealSense", lambda s: Exposed(s, lambda: [device.device]))
+    return lambda poses: SimpleNamespace(readline=partial(next, show(poses), ""))
+
+
+def test_guided_lens_then_palm_then_table_on_a_realsense(calibrate, operator, tmp_path):
+    lab = rig_file(tmp_path, "example-leap", cameras=[{}])
+    lens = calibrate("intrinsics", "--rig", lab, "-o", "lens.yaml", typed=operator(lens_poses()))
+    assert (lens["serial"], lens["left_out"]) == ("111", [])
+    assert lens["intrinsics"]["fx"] == pytest.approx(600, rel=0.005)
+
+    lab = rig_file(tmp_path, "example-leap", cameras=[{"intrinsics": "lens.yaml"}])
+    seen, pose = facing((0, 0, 0.5), (30, 0, 0)), ["--target-pose", 0.1, 0, -0.02, 0, 0, 0, 1]
+    palm = calibrate("palm", "--rig", lab, *pose, "--keep", "palm", typed=operator([seen] * 2))
+    assert (palm["robot"], palm["intrinsics"]) == ("leap", lens["intrinsics"])
+    true = transform((0.1, 0, -0.02)) @ np.linalg.inv(seen)
+    assert gap(np.array(palm["T_base_camera"]), true)[0] < 0.003
+    assert Path(palm["overlay"]).is_file()
+
+    camera = {"intrinsics": "lens.yaml", "extrinsics": "palm/palm.yaml"}
+    places = [seen @ transform((x, 0, -0.01)) for x in (-0.04, 0.04)]
+    lab = rig_file(tmp_path, "example-leap", cameras=[camera])
+    table = calibrate("table", "--rig", lab, "--thickness-m", 0.003, typed=operator(places))
+    assert (table["samples"], table["table_top_m"]) == (2, pytest.approx(-0.033, abs=0.001))
 
 
 def test_topic_that_nobody_publishes_is_named(tmp_path):

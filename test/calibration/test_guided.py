@@ -68,7 +68,7 @@ def test_session_survives_undo_and_an_early_solve_and_can_be_solved_again(tmp_pa
     moved = (tmp_path / "samples").rename(tmp_path / "elsewhere")
     again = calibrate_extrinsics(load_samples(moved)).file
     np.testing.assert_array_equal(again.T_base_camera, file.T_base_camera)
-    with pytest.raises(InputError, match="not empty"):
+    with pytest.raises(InputError, match="new or empty"):
         Session(lab.feeds, lab, HEADER, moved)
 
 

@@ -45,7 +45,7 @@ def test_images_of_two_sizes_and_broken_images_are_refused(tmp_path):
     with pytest.raises(InputError, match="1280x720, but the first image is 640x480"):
         calibrate_lens(load_samples(tmp_path))
     (tmp_path / "b.PNG").write_bytes(b"")
-    with pytest.raises(InputError, match="expected an image"):
+    with pytest.raises(InputError, match="not a readable image"):
         calibrate_lens(load_samples(tmp_path))
 
 

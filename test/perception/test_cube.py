@@ -12,7 +12,7 @@ from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import perturb_pose, pose_to_matrix
 from eigendex_ros.perception.estimator import PoseEstimator
 from eigendex_ros.perception.markers.layout import load_layout
-from eigendex_ros.perception.markers.tags import detect_tags
+from eigendex_ros.perception.tag_families import detect_tags
 from eigendex_ros.sim.camera import default_cameras, look_at
 from eigendex_ros.trials.task import load_task
 
@@ -50,7 +50,7 @@ def test_listed_markers_replace_the_grid(config):
     ("changes", "cause"),
     [
         ({}, "this cube is 60 x 60 x 60 mm, but the task and its policy expect 70 mm"),
-        ({"dict": "4x4_99"}, "unknown dict '4x4_99'"),
+        ({"dict": "4x4_99"}, "dict: unknown tag family '4x4_99'"),
         ({"grid": "1x1x1"}, "24 tag_ids, but grid 1x1x1 has 6"),
         ({"tag_ids": [0] * 24}, "must differ"),
         ({"tag_size_mm": 0.024}, "expected millimetres"),

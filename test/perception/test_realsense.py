@@ -16,20 +16,21 @@ SETTINGS = CameraSettings(width=WIDTH, height=HEIGHT)
 
 
 class Device:
-    def __init__(self, serial="111", depth_unit_m=0.001, baseline_m=0.0, model=None):
+    def __init__(self, serial="111", depth_unit_m=0.001, baseline_m=0.0, model=None, scale=1):
         self.device, self.number = rs.software_device(), 0
         self.device.register_info(rs.camera_info.serial_number, serial)
         self.device.register_info(rs.camera_info.usb_type_descriptor, "2.1")
         self._unit_m, self._streams = depth_unit_m, []
         lens = rs.intrinsics()
-        lens.width, lens.height, lens.ppx, lens.ppy = WIDTH, HEIGHT, WIDTH / 2, HEIGHT / 2
-        lens.fx = lens.fy = FOCAL
+        width, height = scale * WIDTH, scale * HEIGHT
+        lens.width, lens.height, lens.ppx, lens.ppy = width, height, width / 2, height / 2
+        lens.fx = lens.fy = scale * FOCAL
         lens.model, lens.coeffs = model or rs.distortion.brown_conrady, [0.1 if model else 0] * 5
         kinds = ((rs.stream.depth, rs.format.z16, 2), (rs.stream.color, rs.format.rgb8, 3))
         for uid, (kind, form, size) in enumerate(kinds):
             sensor, stream = self.device.add_sensor(kind.name), rs.video_stream()
             stream.type, stream.fmt, stream.bpp, stream.uid, stream.index = kind, form, size, uid, 0
-            stream.width, stream.height, stream.fps, stream.intrinsics = WIDTH, HEIGHT, 30, lens
+            stream.width, stream.height, stream.fps, stream.intrinsics = width, height, 30, lens
             self._streams.append((sensor, sensor.add_video_stream(stream, True), size))
         (sensor, depth, _), (_, color, _) = self._streams
         sensor.add_read_only_option(rs.option.depth_units, depth_unit_m)
@@ -38,15 +39,15 @@ class Device:
         depth.register_extrinsics_to(color, between)
         self.began_ms = time.time() * 1000 - 60_000
 
-    def expose(self, depth=500, streams=(0, 1)):
+    def expose(self, depth=500, streams=(0, 1), rgb=None):
         self.number += 1
         images = (
             np.full((HEIGHT, WIDTH), depth, "u2"),
-            np.full((HEIGHT, WIDTH, 3), self.number, "u1"),
+            np.full((HEIGHT, WIDTH, 3), self.number, "u1") if rgb is None else rgb,
         )
         for index in streams:
             (sensor, profile, size), frame = self._streams[index], rs.software_video_frame()
-            frame.pixels, frame.bpp, frame.stride = images[index], size, size * WIDTH
+            frame.pixels, frame.bpp, frame.stride = images[index], size, images[index][0].nbytes
             frame.frame_number, frame.timestamp = self.number, self.began_ms + self.number * 100 / 3
             frame.domain, frame.depth_units = rs.timestamp_domain.global_time, self._unit_m
             frame.profile = profile.as_video_stream_profile()

@@ -55,7 +55,7 @@ def test_written_frames_read_back(folder):
     assert [frame.stamp_ns - 10**18 for frame in frames] == [0, 1, 2]
     np.testing.assert_allclose(frames[2].rgb, small_frame(2).rgb, atol=3)
     np.testing.assert_allclose(frames[2].depth_m[0, :4], [0, 0.1234, 0, 1], atol=1e-6)
-    with pytest.raises(InputError, match="not empty"):
+    with pytest.raises(InputError, match="new or empty"):
         FrameWriter(folder, SMALL)
 
 

@@ -2,12 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from eigendex_ros.config import Settings, read_document, validate
+from eigendex_ros.config import Settings, lookup, read_document, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import pose_from_matrix, pose_to_matrix
 from eigendex_ros.perception.calibration import foreign
@@ -110,19 +109,15 @@ class Extrinsics(CameraFile):
         return pose_from_matrix(T_base_link @ self.T_mount_camera)
 
 
-def has_key(document: Any, key: str) -> bool:
-    return isinstance(document, dict) and key in (str(found).lower() for found in document)
-
-
 def load_intrinsics(
     path: Path, size_px: tuple[int, int] | None = None, rectified: bool = False
 ) -> Lens:
     """Ours, ROS camera_info, OpenCV or AprilCube; the last needs `size_px`, (width, height)."""
     document = foreign.read_lens_document(path)
-    if has_key(document, "camera_matrix"):
+    if lookup(document, "camera_matrix"):
         return Lens(intrinsics=foreign.read_lens(document, path, size_px, rectified))
-    if has_key(document, "fx"):  # A recording's camera.json.
-        document = {key: document[key] for key in document.keys() & Intrinsics.model_fields.keys()}
+    if lookup(document, "fx"):  # A recording's camera.json.
+        document = {k: v for k, v in document.items() if str(k).lower() in Intrinsics.model_fields}
         return Lens(intrinsics=validate(Intrinsics, document, path))
     return validate(Lens, document, path)
 
@@ -144,7 +139,7 @@ def read_transform(path: Path) -> Extrinsics | foreign.NamedTransform:
     if path.suffix.lower() in foreign.LAUNCH_SUFFIXES:
         return foreign.read_launch(path)
     document = read_document(path)
-    if has_key(document, "transform"):
+    if lookup(document, "transform"):
         return foreign.read_easy_handeye(document, path)
     if isinstance(document, list | str):
         raise InputError(

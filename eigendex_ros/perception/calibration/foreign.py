@@ -179,7 +179,7 @@ def read_matrix(path: Path, metres_per_unit: float) -> np.ndarray:
     """Four rows of four numbers, as `numpy.savetxt`, `print` or a spreadsheet writes them."""
     try:
         text = read_bytes(path, MAX_YAML_BYTES).decode("utf-8-sig")
-        T = np.array(re.sub(r"#.*|[\[\],;]", " ", text).split(), dtype=float)
+        T = np.array(re.sub(r'#.*|[\[\],;"]', " ", text).split(), dtype=float)
         if T.size != 16:
             raise ValueError(f"found {T.size} numbers, expected 16, with decimal points")
         T[3:12:4] *= metres_per_unit

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from eigendex_ros.errors import Fault, InputError
+from eigendex_ros.files import check_empty
 from eigendex_ros.perception.calibration.joints import MIN_READINGS, Posture
 from eigendex_ros.perception.calibration.result import Result
 from eigendex_ros.perception.calibration.sample_set import (
@@ -22,9 +23,10 @@ from eigendex_ros.perception.calibration.sample_set import (
     SampleSet,
     load_samples,
 )
-from eigendex_ros.perception.calibration.storage import save, save_image
+from eigendex_ros.perception.calibration.storage import save
 from eigendex_ros.perception.calibration.targets import Corners, describe_target
 from eigendex_ros.perception.camera import Frame
+from eigendex_ros.perception.image_files import save_image
 from eigendex_ros.samples import JointSample
 
 STILL_S = 0.5  # Longer than a camera's latency, so that an image and its joints agree.
@@ -55,8 +57,7 @@ class Session:
     """`header` is the set without its samples. `folder` must be new or empty."""
 
     def __init__(self, feeds: Feeds, operator: Operator, header: SampleSet, folder: Path) -> None:
-        if folder.is_file() or any(folder.glob("*")):
-            raise InputError(f"{folder} is not empty; choose another folder for the samples")
+        check_empty(folder)
         self._feeds, self._operator, self._set, self._folder = feeds, operator, header, folder
         self._seen: list[Corners] = []
 

@@ -13,8 +13,8 @@ from eigendex_ros.geometry import XYZW_FROM_WXYZ, transform_points
 from eigendex_ros.perception.calibration.links import known_link_poses
 from eigendex_ros.perception.calibration.projection import error_px, project
 from eigendex_ros.perception.calibration.sample_set import Shot
-from eigendex_ros.perception.calibration.storage import read_gray
 from eigendex_ros.perception.camera import Intrinsics
+from eigendex_ros.perception.image_files import read_image
 from eigendex_ros.robot import Robot
 from eigendex_ros.shapes import Box
 
@@ -62,7 +62,8 @@ def draw_sheet(lens: Intrinsics, panels: Sequence[Panel]) -> np.ndarray:
 
 def _draw(lens: Intrinsics, panel: Panel, miss_px: float) -> np.ndarray:
     scale = _PANEL_WIDTH_PX / lens.width
-    gray = cv2.resize(read_gray(panel.shot.path), None, None, scale, scale, cv2.INTER_AREA)
+    gray = read_image(panel.shot.path, cv2.IMREAD_GRAYSCALE)
+    gray = cv2.resize(gray, None, None, scale, scale, cv2.INTER_AREA)
     image = cv2.cvtColor(gray, cv2.COLOR_GRAY2BGR)
     widest = 1.2 * math.hypot(lens.width / lens.fx, lens.height / lens.fy) / 2
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import cv2
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from eigendex_ros.config import Settings, read_document, validate
+from eigendex_ros.config import Settings, read_document, user_path, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.perception.calibration.files import Lens
 from eigendex_ros.perception.calibration.foreign import Foreign
-from eigendex_ros.perception.calibration.storage import IMAGE_SUFFIXES, read_gray
 from eigendex_ros.perception.calibration.targets import (
     Charuco,
     Corners,
@@ -22,6 +22,7 @@ from eigendex_ros.perception.calibration.targets import (
 )
 from eigendex_ros.perception.calibration.transforms import Transform
 from eigendex_ros.perception.camera import Intrinsics
+from eigendex_ros.perception.image_files import images_in, read_image
 from eigendex_ros.robot import RobotName
 
 SET_NAME = "set.json"
@@ -99,7 +100,7 @@ def load_samples(path: Path, overrides: Mapping[str, Any] | None = None) -> Samp
     if (path / SET_NAME).is_file():
         path /= SET_NAME
     if path.is_dir():
-        names = sorted(p.name for p in path.glob("[!.]*") if _is_photo(p))
+        names = [p.name for p in images_in(path) if not p.name.endswith(OVERLAY_SUFFIX)]
         folder, document = path, {"samples": [{"image": name} for name in names]}
     else:
         folder, document = path.parent, read_document(path)
@@ -113,12 +114,11 @@ def load_samples(path: Path, overrides: Mapping[str, Any] | None = None) -> Samp
         }
     found = validate(SampleSet, document, path)
     given = {key: value for key, value in (overrides or {}).items() if value is not None}
-    samples = (s.model_copy(update={"image": s.image and folder / s.image}) for s in found.samples)
+    samples = (
+        sample.model_copy(update={"image": sample.image and user_path(sample.image, folder)})
+        for sample in found.samples
+    )
     return found.model_copy(update=given | {"samples": tuple(samples)})
-
-
-def _is_photo(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.endswith(OVERLAY_SUFFIX)
 
 
 def find_shots(samples: SampleSet) -> list[Shot]:
@@ -126,7 +126,7 @@ def find_shots(samples: SampleSet) -> list[Shot]:
     shots = []
     size_px = samples.camera and (samples.camera.width, samples.camera.height)
     for index, path in enumerate(samples.column("image")):
-        gray = read_gray(path)
+        gray = read_image(path, cv2.IMREAD_GRAYSCALE)
         height, width = np.shape(gray)
         size_px = size_px or (width, height)
         if (width, height) != size_px:

@@ -10,33 +10,14 @@ from typing import Annotated, Any
 
 import cv2
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from eigendex_ros.config import Settings, read_document, validate
+from eigendex_ros.config import Settings, lookup, read_document, validate
 from eigendex_ros.errors import InputError, unknown
 from eigendex_ros.perception.calibration.corners import refine_quad, refine_saddles
-from eigendex_ros.perception.calibration.files import has_key
+from eigendex_ros.perception.tag_families import Family, detect_tags, dictionary_of
 
 _MIN_CHARUCO_CORNERS = 8
-_DICTIONARIES = {
-    name.lower().removeprefix("dict_").removeprefix("apriltag_"): getattr(cv2.aruco, name)
-    for name in dir(cv2.aruco)
-    if name.startswith("DICT_")
-}
-
-
-def _family(name: str) -> str:
-    short = name.strip().lower().removeprefix("dict_").removeprefix("apriltag_").removeprefix("tag")
-    if short not in _DICTIONARIES:
-        raise unknown("tag family", name, _DICTIONARIES)
-    return short
-
-
-def _dictionary(family: str) -> cv2.aruco.Dictionary:
-    return cv2.aruco.getPredefinedDictionary(_DICTIONARIES[family])
-
-
-Family = Annotated[str, AfterValidator(_family)]
 Length = Annotated[float, Field(ge=0.001, le=0.5)]
 Count = Annotated[int, Field(ge=3, le=40)]
 
@@ -60,17 +41,16 @@ class Tag(Settings):
 
     @model_validator(mode="after")
     def _check_id(self) -> "Tag":
-        if self.id >= (count := len(_dictionary(self.family).bytesList)):
+        if self.id >= (count := len(dictionary_of(self.family).bytesList)):
             raise ValueError(f"id is {self.id}, but {self.family} has {count} tags")
         return self
 
     def find_all(self, gray: np.ndarray) -> list[Corners]:
-        quads, ids, _ = cv2.aruco.ArucoDetector(_dictionary(self.family)).detectMarkers(gray)
         points_m, cells = _grid_m(2, 2, self.size_m)[[0, 1, 3, 2]], len(self.black_cells())
         return [
-            Corners(points_m, refine_quad(gray, quad.reshape(4, 2), cells))
-            for index, quad in enumerate(quads)
-            if ids.ravel()[index] == self.id
+            Corners(points_m, refine_quad(gray, quad, cells))
+            for found, quad in detect_tags(gray, dictionary_of(self.family))
+            if found == self.id
         ]
 
     def find(self, gray: np.ndarray) -> Corners | None:
@@ -78,7 +58,7 @@ class Tag(Settings):
         return found[0] if len(found) == 1 else None  # With a twin in view, either could be it.
 
     def black_cells(self) -> np.ndarray:
-        dictionary = _dictionary(self.family)
+        dictionary = dictionary_of(self.family)
         return dictionary.generateImageMarker(self.id, dictionary.markerSize + 2) == 0
 
 
@@ -122,7 +102,7 @@ class Charuco(Settings):
     def _check_fit(self) -> "Charuco":
         if self.marker_m >= self.square_m:
             raise ValueError(f"marker_m is {self.marker_m}, expected less than {self.square_m}")
-        if (needed := np.prod(self.squares) // 2) > len(_dictionary(self.family).bytesList):
+        if (needed := np.prod(self.squares) // 2) > len(dictionary_of(self.family).bytesList):
             raise ValueError(f"the board needs {needed} markers, and {self.family} has fewer")
         return self
 
@@ -130,7 +110,7 @@ class Charuco(Settings):
         columns, rows = self.squares
         # Before 4.6, OpenCV drew boards with an even number of rows the other way round.
         for legacy in (False, True)[: 2 - rows % 2]:
-            dictionary = _dictionary(self.family)
+            dictionary = dictionary_of(self.family)
             board = cv2.aruco.CharucoBoard(self.squares, self.square_m, self.marker_m, dictionary)
             board.setLegacyPattern(legacy)
             pixels, ids, _, _ = cv2.aruco.CharucoDetector(board).detectBoard(gray)
@@ -161,9 +141,9 @@ _KINDS: dict[str, tuple[type[Target], tuple[str, ...]]] = {
 def _from_document(document: Any, source: Path | str) -> Any:
     if isinstance(document, Target):
         return document
-    if has_key(document, "inner_corners"):
+    if lookup(document, "inner_corners"):
         return validate(Chessboard, document, source)
-    return validate(Charuco if has_key(document, "squares") else Tag, document, source)
+    return validate(Charuco if lookup(document, "squares") else Tag, document, source)
 
 
 TargetField = Annotated[Target, BeforeValidator(lambda value: _from_document(value, "pattern"))]

@@ -84,8 +84,8 @@ def _simplify(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
     cells = np.floor((mesh.vertices_m - mesh.vertices_m.min(0)) / cell_m).astype(np.int64)
     group = np.unique(cells @ [1, 1 << 16, 1 << 32], return_inverse=True)[1]
     faces, normals = group[mesh.faces], _normals(mesh.vertices_m, mesh.faces)
-    centres = np.column_stack([np.bincount(group, axis) for axis in mesh.vertices_m.T])
-    centres = centres / np.bincount(group)[:, None]
+    counts = np.bincount(group)
+    centres = np.column_stack([np.bincount(group, axis) / counts for axis in mesh.vertices_m.T])
     planes, wanted = np.zeros((len(centres), 3, 3)), np.zeros((len(centres), 3, 1))
     for corner in range(3):
         apart = mesh.vertices_m[mesh.faces[:, corner]] - centres[faces[:, corner]]

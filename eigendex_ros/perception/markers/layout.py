@@ -11,16 +11,12 @@ import numpy as np
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from eigendex_ros.config import Settings, Vector3, find, load
-from eigendex_ros.errors import InputError, unknown
+from eigendex_ros.errors import InputError
+from eigendex_ros.perception.tag_families import Family, dictionary_of
 from eigendex_ros.shapes import Body, Box, Mesh, Size3
 
 MAX_TAGS = 1000
 _SIZE_TOLERANCE_M = 0.001
-_DICTIONARIES = {
-    name.removeprefix("DICT_").lower(): getattr(cv2.aruco, name)
-    for name in dir(cv2.aruco)
-    if name.startswith("DICT_")
-}
 _X, _Y, _Z = np.eye(3)
 # In the order of `tag_ids`: a face's normal, and the directions in which columns and rows count.
 _FACES = (
@@ -46,7 +42,7 @@ class _File(Settings):
     model_config = ConfigDict(extra="ignore")
 
     schema_version: Annotated[int, Field(ge=1, le=2)] = 1
-    family: str = Field(alias="dict")
+    family: Family = Field(alias="dict")
     grid: str = Field(pattern=r"^[1-9]\d?([xX][1-9]\d?){1,2}$")
     tag_ids: tuple[NonNegativeInt, ...] = Field(min_length=1, max_length=MAX_TAGS)
     tag_size_mm: PositiveFloat
@@ -88,9 +84,7 @@ class Layout:
 def load_layout(path: Path) -> Layout:
     """Reads an AprilCube `config.json`. Raises InputError."""
     file = load(_File, path)
-    if (name := file.family.lower().removeprefix("dict_")) not in _DICTIONARIES:
-        raise InputError(f"{path}: {unknown('dict', file.family, _DICTIONARIES)}")
-    dictionary = cv2.aruco.getPredefinedDictionary(_DICTIONARIES[name])
+    dictionary = dictionary_of(file.family)
     if file.markers:
         ids = tuple(marker.id for marker in file.markers)
         corners_mm = [marker.corners_mm or marker.corners for marker in file.markers]

@@ -1,4 +1,4 @@
-"""Finds whole tags, and the poses that they suggest."""
+"""The poses that whole tags suggest."""
 
 from collections.abc import Iterator
 
@@ -8,25 +8,10 @@ import numpy as np
 from eigendex_ros.perception.fitting import inverted, moved
 from eigendex_ros.perception.markers.layout import Layout
 from eigendex_ros.perception.raster import apply
+from eigendex_ros.perception.tag_families import detect_tags
 from eigendex_ros.perception.view import View
 
 _MAX_TAGS_TRIED = 3
-
-
-def detect_tags(
-    gray: np.ndarray, dictionary: cv2.aruco.Dictionary, window_px: int | None = None
-) -> list[tuple[int, np.ndarray]]:
-    """Each tag's id and (4, 2) corners. They are rough: the pose is refined on edges later.
-
-    OpenCV thresholds the image with three sizes of window. Given one, it takes a third as long.
-    """
-    settings = cv2.aruco.DetectorParameters()
-    if window_px:
-        settings.adaptiveThreshWinSizeMin = settings.adaptiveThreshWinSizeMax = window_px
-    corners, ids, _ = cv2.aruco.ArucoDetector(dictionary, settings).detectMarkers(gray)
-    if ids is None:
-        return []
-    return [(int(i), quad.reshape(4, 2)) for i, quad in zip(ids.ravel(), corners, strict=True)]
 
 
 def poses_from_tags(

@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
+from eigendex_ros.cli.commands.calibrate.options import Device
 from eigendex_ros.cli.output import JsonFlag, print_json, print_table
 from eigendex_ros.errors import InputError
 
 
 def response(
     rig: Annotated[str, typer.Option(help="A rig file.")],
-    device: Annotated[str | None, typer.Option(help="Which device. Default: the hand.")] = None,
+    device: Device = None,
     policy: Annotated[
         Path | None, typer.Option(help="Compare with this policy's servo. Default: the preset's.")
     ] = None,
