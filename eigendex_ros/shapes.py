@@ -164,13 +164,20 @@ def enclose(points_m: np.ndarray, max_boxes: int = 6) -> tuple[Box, ...]:
         return np.maximum(np.ptp(points, axis=0), 0.002)
 
     def best_cut(points: np.ndarray) -> tuple[float, list[np.ndarray]]:
-        cuts = [(0.0, [points])]
-        for axis, share in product(range(3), np.linspace(0.05, 0.95, 19)):
-            below = points[:, axis] < points[:, axis].min() + share * np.ptp(points[:, axis])
-            if below.any():
-                halves = [points[below], points[~below]]
-                cuts.append((size_m(points).prod() - sum(size_m(h).prod() for h in halves), halves))
-        return max(cuts, key=lambda cut: cut[0])
+        saved_m3, halves, whole_m3 = 0.0, [points], size_m(points).prod()
+        for along in points.T:
+            # In this order, running extremes give the boxes on both sides of every cut.
+            ordered = points[order := np.argsort(along)]
+            below_m3, above_m3 = (
+                np.maximum(np.maximum.accumulate(p) - np.minimum.accumulate(p), 0.002).prod(1)
+                for p in (ordered, ordered[::-1])
+            )
+            cuts_m = along.min() + np.linspace(0.05, 0.95, 19) * np.ptp(along)
+            for count in filter(None, np.searchsorted(along[order], cuts_m)):
+                saves_m3 = whole_m3 - (below_m3[count - 1] + above_m3[-count - 1])
+                if saves_m3 > saved_m3:
+                    saved_m3, halves = saves_m3, [ordered[:count], ordered[count:]]
+        return saved_m3, halves
 
     parts = [(points_m, *best_cut(points_m))]
     while len(parts) < max_boxes:

@@ -1,7 +1,10 @@
 """Tracks an object through a recorded folder, in the camera's frame."""
 
-from contextlib import ExitStack
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
@@ -44,9 +47,7 @@ def track_folder(
     estimator = PoseEstimator(None, target, (), [Camera("camera", recording.camera, np.eye(4))])
     estimator.reset(start=start)
     overlay, results = Overlay(recording.camera, target.surface()), []
-    with ExitStack() as stack:
-        if writer := video and _open_video(video, recording.camera, overwrite):
-            stack.callback(writer.release)
+    with _video(video, recording.camera, overwrite) if video else nullcontext() as writer:
         for name, frame in zip(recording.names, recording, strict=True):
             estimate = estimator.update([frame], None)
             T = pose_to_matrix(estimate.sample.pose) if estimate.sample else None
@@ -59,13 +60,20 @@ def track_folder(
     return results
 
 
-def _open_video(path: Path, camera: RecordedCamera, overwrite: bool) -> cv2.VideoWriter:
+@contextmanager
+def _video(path: Path, camera: RecordedCamera, overwrite: bool) -> Iterator[cv2.VideoWriter]:
+    """Written elsewhere first: OpenCV crashes on a name that is not UTF-8, and a run may fail."""
     if path.suffix.lower() not in (".mp4", ".avi"):
         raise InputError(f"{path}: expected a name that ends in .mp4 or .avi")
     check_free(path, overwrite)
     path.parent.mkdir(parents=True, exist_ok=True)
     codec, size = cv2.VideoWriter.fourcc(*"mp4v"), (camera.width, camera.height)
-    writer = cv2.VideoWriter(str(path.absolute()), codec, camera.rate_hz, size)
-    if not writer.isOpened():
-        raise Fault(f"{path}: cannot be written")
-    return writer
+    with TemporaryDirectory() as folder:
+        draft = f"{folder}/video{path.suffix.lower()}"
+        if not (writer := cv2.VideoWriter(draft, codec, camera.rate_hz, size)).isOpened():
+            raise Fault(f"{path}: OpenCV cannot encode this video")
+        try:
+            yield writer
+        finally:
+            writer.release()
+        shutil.move(draft, path)

@@ -3,7 +3,9 @@
 import queue
 import re
 import threading
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -17,6 +19,7 @@ from eigendex_ros.perception.camera import Frame, Intrinsics
 from eigendex_ros.perception.image_files import SUFFIXES, images_in, read_image, save_image
 
 _WRITTEN_DEPTH_SCALE_M = 0.0001  # Keeps a D405's steps, and reaches 6.5 m.
+_READ_AHEAD = 4
 _QUEUE_FRAMES = 30
 _CLOSE_TIMEOUT_S = 20.0
 
@@ -48,18 +51,26 @@ class Recording:
         self.names = [color.name for _, color, _ in self._files]
 
     def __iter__(self) -> Iterator[Frame]:
-        camera = self.camera
-        for index, (numbers, color, depth) in enumerate(self._files):
-            stamp_ns = numbers[0] if camera.names_are_stamps_ns else index * 1e9 / camera.rate_hz
-            rgb = cv2.cvtColor(self._read(color, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
-            depth_m = None
-            if depth:
-                steps = self._read(depth, cv2.IMREAD_UNCHANGED)
-                if steps.dtype != np.uint16 or steps.ndim != 2:
-                    found = f"{steps.size // (camera.width * camera.height)} of {steps.dtype}"
-                    raise InputError(f"{depth}: expected one channel of uint16, got {found}")
-                depth_m = steps * np.float32(camera.depth_scale_m)
-            yield Frame(round(stamp_ns), rgb, depth_m)
+        """Unpacking a frame takes longer than tracking it, so the next few are read ahead."""
+        with ThreadPoolExecutor(_READ_AHEAD) as pool:
+            reading: deque[Future[Frame]] = deque()
+            for index in range(len(self._files)):
+                reading.append(pool.submit(self._frame, index))
+                if len(reading) > _READ_AHEAD:
+                    yield reading.popleft().result()
+            yield from (future.result() for future in reading)
+
+    def _frame(self, index: int) -> Frame:
+        camera, (numbers, color, depth), depth_m = self.camera, self._files[index], None
+        stamp_ns = numbers[0] if camera.names_are_stamps_ns else index * 1e9 / camera.rate_hz
+        rgb = cv2.cvtColor(self._read(color, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+        if depth:
+            steps = self._read(depth, cv2.IMREAD_UNCHANGED)
+            if steps.dtype != np.uint16 or steps.ndim != 2:
+                found = f"{steps.size // (camera.width * camera.height)} of {steps.dtype}"
+                raise InputError(f"{depth}: expected one channel of uint16, got {found}")
+            depth_m = steps * np.float32(camera.depth_scale_m)
+        return Frame(round(stamp_ns), rgb, depth_m)
 
     def _read(self, path: Path, mode: int) -> np.ndarray:
         image = read_image(path, mode)

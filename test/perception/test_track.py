@@ -1,6 +1,7 @@
 """Recorded folders, and the command that tracks through them."""
 
 import json
+import os
 import shutil
 import threading
 from itertools import islice
@@ -107,6 +108,8 @@ def edit_camera(folder, **changes):
         (lambda at: shutil.rmtree(at / "depth"), "depth: found no images"),
         (lambda at: min(at.glob("depth/*")).unlink(), "no image of the same number"),
         (lambda at: min(at.glob("rgb/*")).write_bytes(b""), "not a readable image"),
+        (lambda at: cv2.imwrite(str(min(at.glob("rgb/*"))), np.zeros((1, 9000), "u1")), "8192"),
+        (lambda at: edit_camera(at, rate_hz=1e12), "rate_hz"),
         (lambda at: shutil.copy(min(at.glob("rgb/*")), min(at.glob("depth/*"))), "got 3 of uint8"),
     ],
 )
@@ -125,6 +128,16 @@ def test_an_impossible_start_is_refused(tmp_path, z, cause):
     (tmp_path / "start.json").write_text(json.dumps(rows))
     with pytest.raises(InputError, match=cause):
         read_start(tmp_path / "start.json")
+
+
+def test_a_video_takes_any_name_and_a_failed_run_leaves_the_old_one(folder):
+    cube, video = load_task("cube-leap").body, folder / os.fsdecode(b"caf\xe9.mp4")
+    track_folder(folder, cube, video=video)
+    written = video.read_bytes()
+    max(folder.glob("rgb/*")).write_bytes(b"")
+    with pytest.raises(InputError, match="not a readable image"):
+        track_folder(folder, cube, video=video, overwrite=True)
+    assert b"ftyp" in written[:16] and video.read_bytes() == written
 
 
 def test_track_finds_a_mesh_and_withholds_it_once_it_is_gone(tmp_path):

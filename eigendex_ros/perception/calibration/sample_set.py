@@ -101,6 +101,8 @@ def load_samples(path: Path, overrides: Mapping[str, Any] | None = None) -> Samp
         path /= SET_NAME
     if path.is_dir():
         names = [p.name for p in images_in(path) if not p.name.endswith(OVERLAY_SUFFIX)]
+        if len(names) > MAX_SAMPLES:
+            raise InputError(f"{path} holds {len(names):,} images, expected at most {MAX_SAMPLES}")
         folder, document = path, {"samples": [{"image": name} for name in names]}
     else:
         folder, document = path.parent, read_document(path)
