@@ -45,7 +45,7 @@ def test_an_obj_from_another_system_gives_the_same_mesh(tmp_path):
 def test_a_mesh_in_millimetres_is_refused_even_with_boxes(tmp_path):
     fields = HAMMER.model_dump(include={"name", "boxes"}) | {"mesh": save(tmp_path / "a.stl", 1000)}
     with pytest.raises(InputError, match=r"195 units long.*millimetres"):
-        validate(Body, fields, "task")
+        validate(Body, fields, tmp_path / "task.yaml")
 
 
 @pytest.mark.parametrize(
