@@ -5,6 +5,7 @@ at the default limits. Everything is on the wall clock, so run it on a quiet mac
 """
 
 import json
+import signal
 import sys
 import time
 from pathlib import Path
@@ -31,7 +32,8 @@ def main() -> None:
         with hosts.camera_host(), hosts.tracker(pose), hosts.run(lab.graph, *words) as run:
             run.expect("Trial 1 waits")
             run.call("start", hosts.network.near.enter)
-            run.expect(r"Trial 1/1.* 0\.\d s")
+            if run.expect(r"Trial 1/1.* 0\.\d s|(Not done)")[1]:
+                raise SystemExit(f"is this machine too busy?\n{run.output}")
             for delay_s, loss in CABLES:
                 cable(delay_s, loss)
                 time.sleep(_SETTLE_S + _MEASURE_S)
@@ -42,6 +44,8 @@ def main() -> None:
                 cable(loss=1)
                 cuts_s.append(time.time())
                 time.sleep(_CUT_S)
+            run.expect(r"Trial 1/1.*: \w+ after|object was lost")
+            run.signal_all(signal.SIGINT)  # If it ended early, the run is waiting.
             run.finish()
         log = read_log(next(run.log_dir.glob("*.mcap")))
         steps_s, judged_s = (records["stamp"] @ [1, 1e-9] for records in (log.policy, log.referee))

@@ -49,25 +49,25 @@ class LinkNode(Follower):
         self._session.close()
 
     def _send_ping(self) -> None:
-        best, offsets_ns = self._timing.best, []
-        if best:
+        offsets_ns = []
+        if best := self._timing.best:
             offsets_ns.append(wall_offset_ns() - best.ahead_ns)
-            ahead_s = (self._their_wall_offset_ns - offsets_ns[0]) / 1e9
-            self.status.values.update(
-                round_trip_s=self._timing.round_trip_s,
-                loss=self._timing.loss,
-                clock_ahead_s=ahead_s,
-            )
-            self._quiet_pings += self.everyone_started  # Start-up would spoil the timings.
-            if self._quiet_pings == timing.WINDOW:
-                detail = (
-                    f"the camera host's is {ahead_s:+.4f} s from this one; stamps are corrected, "
-                    f"to within {best.round_trip_ns / 2e6:.1f} ms"
-                )
-                clocks = Check("link: clocks", True, detail)
-                self.show_checks(*self._timing.checks(self._ages.pose_s), clocks)
+            self._show(best, (self._their_wall_offset_ns - offsets_ns[0]) / 1e9)
         self._timing.pinged(now_ns := time.monotonic_ns())
         self._ping(timing.encode_times(now_ns, *offsets_ns))
+
+    def _show(self, best: timing.Echo, ahead_s: float) -> None:
+        link = self._timing
+        self.status.values.update(
+            round_trip_s=link.round_trip_s, loss=link.loss, clock_ahead_s=ahead_s
+        )
+        self._quiet_pings += self.everyone_started  # Start-up would spoil the timings.
+        if self._quiet_pings == timing.WINDOW:
+            detail = (
+                f"the camera host's is {ahead_s:+.4f} s from this one; stamps are corrected, "
+                f"to within {best.round_trip_ns / 2e6:.1f} ms"
+            )
+            self.show_checks(*link.checks(self._ages.pose_s), Check("link: clocks", True, detail))
 
     def _on_echo(self, data: bytes) -> None:
         now_ns = time.monotonic_ns()

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import zstandard
 from cli_runner import eigendex
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigendex_ros.errors import InputError
@@ -17,11 +17,11 @@ from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.reader import read_ends, read_log
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.log.repair import repair_log
-from eigendex_ros.trials.log.scan import MAGIC, open_mcap, records
+from eigendex_ros.trials.log.scan import MAGIC, open_mcap, records, scan
 from eigendex_ros.trials.log.writer import LogWriter
 from eigendex_ros.trials.score import score_log
 
-SAMPLE = min((Path(__file__).parents[1] / "stored" / "v1").rglob("*.mcap"))
+SAMPLE = next((Path(__file__).parents[1] / "stored" / "v1").rglob("*_hammering.mcap"))
 CONTENT = SAMPLE.read_bytes()
 _CHUNK = 6
 
@@ -44,21 +44,42 @@ def chunk(piece: bytes, times: int) -> bytes:
     return record(_CHUNK, struct.pack("<16xQII4sQ", size, 0, 4, b"zstd", len(packed)) + packed)
 
 
-_PLACES = st.integers(0, len(CONTENT))
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """The sample in many chunks, as the recorder leaves a log. Some hold no record."""
+    raw = scan(SAMPLE, lambda _: True)
+    found = [
+        (stamp_ns, index, messages.Topic(name, raw.types[name]), data)
+        for name in raw.messages
+        for index, (stamp_ns, data) in enumerate(
+            zip(raw.stamps_ns[name], raw.messages[name], strict=True)
+        )
+    ]
+    writer = LogWriter(tmp_path_factory.mktemp("log") / "whole.mcap", read_log(SAMPLE).header)
+    for count, (stamp_ns, _, topic, data) in enumerate(sorted(found, key=lambda each: each[:2])):
+        writer.write(topic, stamp_ns, data)
+        if count % 3 == 0:
+            writer.flush()
+    return read_log(writer.close().log)
+
+
+_SHARES = st.integers(0, 9999).map(lambda n: n / 10_000)
 _EXTREMES = [b"\xff" * 8, b"\xff\xff\xff\x7f", bytes(8), bytes(4096)]
 _SPLICES = st.tuples(  # Where, how many bytes go, and what comes in their place.
-    _PLACES | st.integers(len(CONTENT) - 400, len(CONTENT)),
-    st.sampled_from([None, 0, 1, 512, len(CONTENT)]),
+    _SHARES.map(lambda share: (0.5 + 617 * share) % 1),  # Small draws would all hit the magic.
+    st.sampled_from([None, None, 0, 1, 512, 1 << 30]),
     st.binary(max_size=16)
     | st.sampled_from(_EXTREMES)
-    | _PLACES.map(lambda at: CONTENT[at : at + 4096]),
+    | _SHARES.map(lambda share: CONTENT[int(share * len(CONTENT)) :][:4096]),
 )
 
 
+@settings(max_examples=150)
 @given(splices=st.lists(_SPLICES, min_size=1, max_size=3))
-def test_whatever_is_recovered_is_true_and_a_repaired_copy_agrees(tmp_path_factory, splices):
-    content, folder, whole = bytearray(CONTENT), tmp_path_factory.mktemp("log"), read_log(SAMPLE)
-    for at, count, new in splices:
+def test_whatever_is_recovered_is_true_and_a_repaired_copy_agrees(whole, tmp_path_factory, splices):
+    content, folder = bytearray(whole.path.read_bytes()), tmp_path_factory.mktemp("log")
+    for share, count, new in splices:
+        at = int(share * len(content))
         content[at : at + (len(new) if count is None else count)] = new
     (path := folder / "damaged.mcap").write_bytes(content)
     with suppress(InputError):

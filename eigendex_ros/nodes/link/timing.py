@@ -5,6 +5,7 @@ They compare monotonic clocks, so a step of either system clock spoils none of t
 
 from collections import deque
 from dataclasses import dataclass
+from statistics import fmean, median
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class LinkTiming:
 
     @property
     def round_trip_s(self) -> float:
-        return float(np.median([echo.round_trip_ns for echo in self._echoes])) / 1e9
+        return median(echo.round_trip_ns for echo in self._echoes) / 1e9
 
     @property
     def loss(self) -> float:
@@ -65,7 +66,7 @@ class LinkTiming:
         answered = {echo.sent_ns for echo in self._echoes}
         due_ns = self._sent_ns[-1] - 2e9 * self.round_trip_s
         lost = [sent_ns not in answered for sent_ns in self._sent_ns if sent_ns < due_ns]
-        return float(np.mean(lost)) if lost else 0.0
+        return fmean(lost) if lost else 0.0
 
     def checks(self, pose_s: float) -> list[Check]:
         limit_s, trip_s, loss = _ROUND_TRIP_SHARE * pose_s, self.round_trip_s, self.loss

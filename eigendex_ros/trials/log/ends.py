@@ -12,7 +12,7 @@ from eigendex_ros.trials.log.scan import MAGIC, Scan, open_mcap, records
 
 _FOOTER = struct.Struct("<9xQQ4x8s")  # Where the summary and its offsets start; the magic.
 _SUMMARY_OFFSET = struct.Struct("<9xBQQ")  # A group of records: their opcode, start and length.
-_MAX_METADATA = 16  # We write two.
+_MAX_METADATA = 16  # We write at most three.
 
 
 def scan_ends(path: Path) -> Scan:

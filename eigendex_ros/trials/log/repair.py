@@ -7,7 +7,7 @@ from pathlib import Path
 from eigendex_ros.errors import InputError
 from eigendex_ros.trials.log.messages import STORE, Topic
 from eigendex_ros.trials.log.reader import read_header
-from eigendex_ros.trials.log.scan import scan
+from eigendex_ros.trials.log.scan import DAMAGE_NAME, scan
 from eigendex_ros.trials.log.writer import LogWriter
 from eigendex_ros.trials.score import TrialScore
 
@@ -25,6 +25,8 @@ def repair_log(path: Path, out: Path) -> TrialScore:
     ]
     out.parent.mkdir(parents=True, exist_ok=True)
     writer = LogWriter(out, header)
+    if raw.damaged_chunks:
+        writer.add_metadata(DAMAGE_NAME, {"chunks": raw.damaged_chunks})
     for stamp_ns, topic, data in heapq.merge(*streams, key=lambda message: message[0]):
         writer.write(topic, stamp_ns, data)
     return writer.close()

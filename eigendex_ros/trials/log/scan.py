@@ -19,6 +19,7 @@ from mcap.opcode import Opcode
 from eigendex_ros.errors import InputError
 
 MAGIC = b"\x89MCAP0\r\n"
+DAMAGE_NAME = "eigendex_ros.damage"  # Metadata in a repaired copy: chunks were left out.
 MAX_RECORD_BYTES = 64 << 20  # Our chunks hold 1 MiB.
 MAX_EXPANSION = 200  # Our logs unpack to a few times their size.
 _FREE_BYTES = 8 << 20  # Unpacked on top of that.
@@ -111,6 +112,7 @@ def scan(path: Path, wanted: Callable[[str], bool]) -> Scan:
                 break
         file.seek(-len(MAGIC), 2)
         result.closed = file.tell() > 0 and file.read() == MAGIC
+    result.damaged_chunks += DAMAGE_NAME in result.metadata
     return result
 
 

@@ -59,6 +59,10 @@ class LogWriter:
         except OSError as error:
             raise self._fault(error) from None
 
+    def add_metadata(self, name: str, document: object) -> None:
+        with self._disk():
+            self._mcap.add_metadata(name, {"json": json.dumps(document)})
+
     def flush(self) -> None:
         """Hands everything to the system at once, and to the disk in the background."""
         with self._disk():
@@ -74,8 +78,7 @@ class LogWriter:
             self._mcap.flush()
             log = read_log(self.path, [DIAGNOSTICS])
             score = score_log(log)
-            summary = closing_summary(score, log)
-            self._mcap.add_metadata(SUMMARY_NAME, {"json": json.dumps(summary)})
+            self.add_metadata(SUMMARY_NAME, closing_summary(score, log))
             self._mcap.finish()
             self._file.flush()
             self._syncer.shutdown()
