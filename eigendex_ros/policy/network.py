@@ -1,14 +1,17 @@
 """Runs an ONNX graph one step at a time, carrying its recurrent state."""
 
 import os
+import threading
 from functools import partial
 
 import numpy as np
 import onnxruntime
 
+from eigendex_ros.errors import InputError
 from eigendex_ros.policy.metadata import Ports
 
 _SPLIT_ABOVE_BYTES = 4 << 20  # A smaller network runs from the cache, and gains nothing.
+FIRST_STEP_S = 10.0
 
 
 def open_session(model: bytes) -> onnxruntime.InferenceSession:
@@ -23,6 +26,21 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
+def first_run(
+    session: onnxruntime.InferenceSession, names: list[str], inputs: dict[str, np.ndarray]
+) -> list[np.ndarray]:
+    """Runs a graph that is not yet trusted to end."""
+    options = onnxruntime.RunOptions()
+    timer = threading.Timer(FIRST_STEP_S, setattr, (options, "terminate", True))
+    timer.start()
+    try:
+        return session.run(names, inputs, options)
+    finally:
+        timer.cancel()
+        if options.terminate:
+            raise InputError(f"one step of the network takes more than {FIRST_STEP_S:g} s")
+
+
 class _BoundSession:
     """Runs on fixed arrays, which spares each call the conversion of its inputs and outputs."""
 
@@ -31,7 +49,8 @@ class _BoundSession:
     ) -> None:
         self.inputs = inputs
         # Copies, because a graph may hand an input back as an output.
-        self.outputs = dict(zip(names, map(np.array, session.run(names, inputs)), strict=True))
+        copies = map(np.array, first_run(session, names, inputs))
+        self.outputs = dict(zip(names, copies, strict=True))
         binding = session.io_binding()
         for bind, arrays in ((binding.bind_input, inputs), (binding.bind_output, self.outputs)):
             for name, array in arrays.items():

@@ -213,3 +213,20 @@ def test_verify_names_the_first_term_that_differs(leap_policy, tmp_path):
         verify(action=state["action"] / 2)
     with pytest.raises(InputError, match=r"action has shape \(20, 15\)"):
         verify(action=state["action"][:, 1:])
+
+
+def test_a_network_that_never_ends_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("eigendex_ros.policy.network.FIRST_STEP_S", 0.2)
+    endless = """
+        <ir_version: 8, opset_import: ["" : 17]>
+        policy (float[1, 57] observation) => (float[1, 57] action) <bool always = {1}> {
+            action = Loop("", always, observation) <body = again (
+                int64 turn, bool more, float[1, 57] x
+            ) => (bool next, float[1, 57] y) {
+                next = Identity(more)
+                y = Neg(x)
+            }>
+        }"""
+    onnx.save(onnx.parser.parse_model(endless), source := tmp_path / "endless.onnx")
+    with pytest.raises(InputError, match=r"takes more than 0\.2 s"):
+        export_policy(source, load_contract("playground-leap"), tmp_path / "p.onnx")

@@ -10,7 +10,7 @@ from eigendex_ros.errors import InputError, one_line
 from eigendex_ros.policy.contract import Contract
 from eigendex_ros.policy.export.graph import Converted
 from eigendex_ros.policy.metadata import METADATA_KEY, Ports, parse_metadata
-from eigendex_ros.policy.network import open_session
+from eigendex_ros.policy.network import first_run, open_session
 
 
 def convert_onnx(path: Path, contract: Contract) -> Converted:
@@ -40,11 +40,13 @@ def convert_onnx(path: Path, contract: Contract) -> Converted:
     wanted = [ports.action, *(port.output for port in ports.state)]
 
     def reference(observation: np.ndarray, state: dict[str, np.ndarray]) -> list[np.ndarray]:
-        return session.run(wanted, {ports.observation: observation, **state})
+        return first_run(session, wanted, {ports.observation: observation, **state})
 
     try:
         zeros = {port.input: np.zeros(port.shape, np.float32) for port in ports.state}
         action, *after = reference(np.zeros(shapes[0], np.float32), zeros)
+    except InputError:
+        raise
     except Exception:
         raise unfit from None
     if {shapes[0][:-1], action.shape[:-1]} != {(1,)} or [a.shape for a in after] != shapes[1:]:
