@@ -35,7 +35,6 @@ def train(config_path: Path, out_dir: Path, resume: bool) -> dict:
     contract = load_contract("eigendexplore-sharpa")
     tools = [_tool_of(find("tasks", name, base=config_path.parent)) for name in settings.tasks]
     state = _open_run(settings, out_dir, resume)
-    torch.set_num_threads(1)  # The result must not depend on the number of cores.
     torch.manual_seed(settings.seed)
     started_s = time.process_time() - state.get("cpu_s", 0.0)
 

@@ -1,8 +1,10 @@
 """A batch of simulated scenes, each with its own tool, goals, tracker faults and arm lag."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import torch
 from pydantic import Field, NonNegativeFloat
 
 from eigendex_ros.config import Settings
@@ -52,6 +54,8 @@ class Scenes:
         self.pipeline = Pipeline(contract, size)
         self._contract, self._tools, self._generated_share = contract, tools, generated_share
         self._rows, self._tick = np.arange(size), 0
+        self._threads = torch.get_num_threads()
+        self._pool = ThreadPoolExecutor(self._threads)  # MuJoCo steps without Python's lock.
         self.worlds: dict[int, World] = {}
         self._goals: dict[int, GoalSequence] = {}
         self.q_rad, self.qd_rad_s = np.zeros((2, size, len(contract.joints)))
@@ -109,16 +113,21 @@ class Scenes:
         self.age += 1
         sent_rad = target_rad.copy()
         sent_rad[:, ARM] = self._delayed(self._past_targets_rad, target_rad[:, ARM], self._lag)
-        for row in np.flatnonzero(~self.lost).tolist():
-            try:
-                self.worlds[row].step(sent_rad[row])
-                self._read(row)
-            except Fault:  # One unstable scene must not end a long run.
-                self.lost[row] = True
+        rows = np.flatnonzero(~self.lost).tolist()
+        shares = [rows[start :: self._threads] for start in range(self._threads)]
+        list(self._pool.map(self._simulate, shares, [sent_rad] * self._threads))
         self.lost |= self.tool_pose[:, 2] < TABLE_TOP_M - 0.05
         self._too_high_m[advice.carrying] = 0
         self._track(rng)
         self._advance_goals(advice.carrying)
+
+    def _simulate(self, rows: list[int], target_rad: np.ndarray) -> None:
+        for row in rows:
+            try:
+                self.worlds[row].step(target_rad[row])
+                self._read(row)
+            except Fault:  # One unstable scene must not end a long run.
+                self.lost[row] = True
 
     def _read(self, row: int) -> None:
         world = self.worlds[row]
