@@ -54,6 +54,14 @@ class View:
             lens=self.lens - [0, 0, window[1].start, window[0].start],
         )
 
+    def with_color_from(self, shift_px: np.ndarray) -> "View":
+        """Each pixel takes the colour of the one that is this far to its right, and below it."""
+        if not shift_px.any():
+            return self
+        height, width = self.depth_m.shape
+        centre = shift_px[0] + (width - 1) / 2, shift_px[1] + (height - 1) / 2
+        return replace(self, rgb=cv2.getRectSubPix(self.rgb, (width, height), centre))
+
     def halved(self) -> "View":
         """Every second pixel of every second row."""
         rgb, depth_m = self.rgb[::2, ::2].copy(), self.depth_m[::2, ::2].copy()

@@ -73,7 +73,7 @@ def test_colour_that_has_slipped_against_the_depth_does_not_twist_the_pose():
         [frame], joints = scene.capture(pose)
         slipped = replace(frame, rgb=np.roll(frame.rgb, 3, axis=0))  # 4 mm at the block.
         estimate = scene.estimator.update([slipped], joints)
-    assert estimate.state == "tracking" and scene.error_m(estimate, pose) < 0.0015
+    assert estimate.state == "tracking" and scene.error_m(estimate, pose) < 0.0012
 
 
 def test_a_repeated_depth_image_is_not_given_a_new_stamp():

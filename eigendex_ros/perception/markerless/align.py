@@ -33,6 +33,7 @@ class Evidence:
 
     T: np.ndarray
     looks: dict[str, Look]
+    slips_px: dict[str, np.ndarray]  # For each camera: where colour shows the outline, against T.
     masks: list[tuple[np.ndarray, np.ndarray]]  # For each view: the silhouette, and what matches.
     looseness: float
     pixels: float
@@ -89,15 +90,18 @@ class Aligner:
 
     def judge(self, T: np.ndarray) -> Evidence:
         counts, equations, looks, masks = np.zeros(7), self._model.spin.copy(), {}, []
+        slips_px = {}
         for view in self.views:
             look = looks[view.camera] = self._model.look(view, T, FINE[0])
             matches = np.zeros(look.depth_m.shape, bool)
             counts[:5] += depth.compare_depth(*self._images(view), look.depth_m, matches)
-            counts[5:] += self._pull(view, T, look, (1.0, 0.0, 1), equations)
+            said = np.array(self._pull(view, T, look, (1.0, 0.0, 1), equations))
+            counts[5:] += said[:2]
+            slips_px[view.camera] = said[2:]
             masks.append((look.depth_m < np.inf, matches))
         solver = self._model.solver
         T = solver.step(T, equations, _DAMPING)  # A last small step comes for free.
-        return Evidence(T, looks, masks, solver.looseness(equations), *counts.tolist())
+        return Evidence(T, looks, slips_px, masks, solver.looseness(equations), *counts.tolist())
 
     def learn(self, evidence: Evidence) -> None:
         for view, masks in zip(self.views, evidence.masks, strict=True):
@@ -105,8 +109,9 @@ class Aligner:
 
     def _pull(
         self, view: View, T: np.ndarray, look: Look, iteration: Iteration, equations: np.ndarray
-    ) -> tuple[float, float]:
-        """Adds what one view says. Returns how many of its lines agree, and how many show."""
+    ) -> tuple[float, ...]:
+        """Adds what one view says. Near the answer, it returns how many of its lines agree, how
+        many show, and their slip along u and v."""
         step_px, reach_m, stride = iteration
         seen = view.T_camera_robot @ T, view.lens, *self._images(view)
         surface = look.surface[:: stride * SURFACE_DENSITY if reach_m else stride]
@@ -114,8 +119,9 @@ class Aligner:
         lines = outline.find_edges(*seen, look.outline[::stride], step_px)
         if reach_m:
             outline.pull_from_afar(*seen[:2], lines, step_px, equations)
-            return 0, 0
-        return outline.settle(*seen[:2], lines, equations), len(lines)
+            return ()
+        slip_px = outline.common_slip(lines)
+        return outline.settle(*seen[:2], lines, slip_px, equations), len(lines), *slip_px
 
     def _images(self, view: View) -> tuple[np.ndarray, ...]:
         return view.rgb, view.depth_m, view.robot_depth_m, self._colors[view.camera].log_odds

@@ -108,8 +108,8 @@ def _miss_px(lines: np.ndarray, i: int, slip_px: tuple[float, float]) -> float:
     return lines[i, 5] - lines[i, 3] * slip_px[0] - lines[i, 4] * slip_px[1]
 
 
-@kernel()
-def _common_slip(lines: np.ndarray) -> tuple[float, float]:
+@kernel("UniTuple(f8, 2)(f8[:, ::1])")
+def common_slip(lines: np.ndarray) -> tuple[float, float]:
     """The shift across the image that most lines share."""
     slip_px = (0.0, 0.0)
     for limit_px in (_REACH + 2.0, 4.0, 3.0, _NEAR_PX):
@@ -123,15 +123,21 @@ def _common_slip(lines: np.ndarray) -> tuple[float, float]:
     return slip_px
 
 
-@kernel("f8(f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1])")
-def settle(T: np.ndarray, lens: np.ndarray, lines: np.ndarray, equations: np.ndarray) -> float:
+@kernel("f8(f8[:, ::1], f8[::1], f8[:, ::1], UniTuple(f8, 2), f8[:, ::1])")
+def settle(
+    T: np.ndarray,
+    lens: np.ndarray,
+    lines: np.ndarray,
+    slip_px: tuple[float, float],
+    equations: np.ndarray,
+) -> float:
     """The pull near the answer. Returns how many lines agree (less, the further off).
 
     Colour and depth are neither taken at one instant nor perfectly aligned, so the whole outline
     may have slipped across the image. All lines share that error: their number must not outvote
     the depth, or twist the pose to please both. So the slip is solved for, and taken out.
     """
-    own, slip_px, agreeing, square = np.zeros((6, 7)), _common_slip(lines), 0.0, 1e-9
+    own, agreeing, square = np.zeros((6, 7)), 0.0, 1e-9
     for i in range(len(lines)):
         miss_px = _miss_px(lines, i, slip_px)
         weight = lines[i, 6] * tukey(miss_px, _NEAR_PX)

@@ -19,6 +19,7 @@ _FIRST_QUALITY = 0.8
 _JOLTS_RAD = 0.35 * np.eye(3)
 _MAX_TURN_RAD = 0.7  # From a guess. Beyond it lie near symmetries, which only a search rules out.
 _SETTLED_M = 0.0006
+_SLIP_KEPT = 0.6  # Of colour's slip against depth, which lasts as long as a motion does.
 _LEARN_EVERY = 2  # Frames.
 _SEARCH_EVERY = 6  # Frames. A search takes as long as dozens of them.
 # Of the recent quality: a fit that needs no second opinion, and one that has slid off the object.
@@ -39,6 +40,8 @@ class ShapeTracker:
         self._colors: dict[str, Colors] = defaultdict(Colors)
         self._quality: float | None = None
         self._looks: dict[str, Look] = {}
+        self._slips_px: dict[str, np.ndarray] = {}  # In the last frame, if it was accepted.
+        self._undone_px: dict[str, np.ndarray] = {}  # What is taken out of this frame's.
         self._searches = self._accepted = 0
         self._failure = Fit("missing")
 
@@ -47,6 +50,12 @@ class ShapeTracker:
         near = [part for view in views if (part := view.around(corners, _MARGIN_M))]
         if not near:
             return Fit("missing", reason="the object has left the image")
+        slips_px, self._slips_px = self._slips_px, {}
+        self._undone_px = {
+            view.camera: np.rint(_SLIP_KEPT * slips_px.get(view.camera, np.zeros(2)))
+            for view in near
+        }
+        near = [view.with_color_from(self._undone_px[view.camera]) for view in near]
         aligner = Aligner(self._model, near, self._colors)
         fit = self._keep_up(aligner, guesses[0]) or self._follow(aligner, guesses)
         for view in near if len(near) > 1 else ():  # A blocked camera must not outvote the others.
@@ -70,6 +79,9 @@ class ShapeTracker:
     def _accept(self, aligner: Aligner, evidence: Evidence) -> Fit:
         if self._accepted % _LEARN_EVERY == 0:
             aligner.learn(evidence)
+        self._slips_px = {
+            name: px + self._undone_px[name] for name, px in evidence.slips_px.items()
+        }
         usual = self._quality or evidence.quality
         self._quality = usual + 0.1 * (evidence.quality - usual)
         self._looks, self._searches, self._accepted = evidence.looks, 0, self._accepted + 1
@@ -113,7 +125,7 @@ class ShapeTracker:
             self._failure = fit
             return fit
         self._colors[view.camera], self._quality, self._searches = colors, _FIRST_QUALITY, 0
-        self._looks = {}
+        self._looks, self._slips_px = {}, {}
         T = self._model.nearest_equivalent(fit.T_robot_object, np.eye(4) if last is None else last)
         return Fit("seen", T)
 
