@@ -76,6 +76,22 @@ def test_colour_that_has_slipped_against_the_depth_does_not_twist_the_pose():
     assert estimate.state == "tracking" and scene.error_m(estimate, pose) < 0.0012
 
 
+def test_a_tool_that_jumps_is_measured_where_it_is_or_not_at_all():
+    scene, rng, measured = Scene(HAMMERING), np.random.default_rng(0), 0
+    pose = lying(HAMMERING, 1)
+    for _ in range(12):
+        scene.estimator.reset(start=pose_to_matrix(pose))
+        scene.see(pose)
+        turn_rad = rng.uniform(0, 2 * np.pi)
+        moved = perturb_pose(
+            pose, 0.05 * np.array([np.cos(turn_rad), np.sin(turn_rad), 0]), (0, 0, 0)
+        )
+        if (estimate := scene.see(moved)).state == "tracking":
+            measured += 1
+            assert scene.error_m(estimate, moved) < 0.005
+    assert measured >= 10
+
+
 def test_a_repeated_depth_image_is_not_given_a_new_stamp():
     scene, pose = Scene(HAMMERING), lying(HAMMERING, 1)
     [old], joints = scene.capture(pose)

@@ -17,6 +17,7 @@ from eigendex_ros.shapes import Body, Box
 _MARGIN_M = 0.04
 _FIRST_QUALITY = 0.8
 _JOLTS_RAD = 0.35 * np.eye(3)
+_SLIDES_M = 0.025 * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])  # Across the image.
 _MAX_TURN_RAD = 0.7  # From a guess. Beyond it lie near symmetries, which only a search rules out.
 _SETTLED_M = 0.0006
 _SLIP_KEPT = 0.6  # Of colour's slip against depth, which lasts as long as a motion does.
@@ -101,7 +102,11 @@ class ShapeTracker:
                 break
         best = max(tried, key=_merit)
         if not self._reaches(best, enough):  # It may not have arrived, or be stuck on the way.
-            rough = [aligner.judge(aligner.refine(T, COARSE)) for T in best.T @ self._jolts]
+            slid = np.tile(best.T, (len(_SLIDES_M), 1, 1))
+            slid[:, :3, 3] += _SLIDES_M @ aligner.views[0].T_camera_robot[:2, :3]
+            rough = [
+                aligner.judge(aligner.refine(T, COARSE)) for T in (*best.T @ self._jolts, *slid)
+            ]
             T = max(rough, key=_merit).T
             best = max(best, aligner.judge(aligner.refine(T, COARSE, FINE)), key=_merit)
         cosines = [(np.sum(best.T[:3, :3] * guess[:3, :3]) - 1) / 2 for guess in guesses]
