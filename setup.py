@@ -28,6 +28,7 @@ setup(
         "onnx>=1.17",
         "onnxruntime>=1.20",
         "opencv-python-headless>=4.8",
+        "pillow>=9",
         "pydantic>=2.8",
         "pyyaml>=6",
         "rich>=13",
