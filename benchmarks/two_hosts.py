@@ -1,7 +1,7 @@
 """A trial across a link that delays, drops and is cut: `python -m benchmarks.two_hosts`.
 
-The hosts are network namespaces whose clocks are an hour apart, and the hand is an emulated LEAP
-at the default limits. Everything is on the wall clock, so run it on a quiet machine.
+The hosts are network namespaces whose clocks are an hour apart, and the hand is an emulated LEAP.
+The limits on old poses and late commands are the defaults; the others allow for a busy machine.
 """
 
 import json
@@ -14,19 +14,22 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from camera_host_lab import TRACKED, Hosts, reports, stamp_errors_s
-from rig_lab import Lab, shipped_rig
+from rig_lab import Lab, patient_rig
 from two_machines import TwoMachines
 
 from eigendex_ros.trials.log.reader import read_log
 
 CABLES = ((0, 0), (0.01, 0.05), (0.04, 0.2))  # Delay and loss, in each direction.
 _SETTLE_S, _MEASURE_S = 0.5, 3.0
-_CUTS, _CUT_S, _MENDED_S = 5, 0.5, 1.31  # Short enough for the trial to go on.
+_CUTS, _CUT_S, _MENDED_S = 5, 0.6, 1.11  # Short enough for the trial to go on.
 
 
 def main() -> None:
     spans_s, cuts_s = [], []
-    with Hosts(TwoMachines(), 3600) as hosts, Lab(shipped_rig("leap")) as lab:
+    rig = patient_rig("leap")
+    del rig["input_age"]["pose_s"], rig["limits"]["late_s"]
+    rig["input_age"]["fault_after_s"] = 3
+    with Hosts(TwoMachines(), 3600) as hosts, Lab(rig) as lab:
         cable, pose = hosts.network.set_cable, lab.bench.start_pose
         words = (f"robot:={lab.rig_file(**TRACKED)}", f"policy:={lab.policy}")
         with hosts.camera_host(), hosts.tracker(pose), hosts.run(lab.graph, *words) as run:
@@ -66,13 +69,16 @@ def main() -> None:
             "worst_stamp_error_ms": 1000 * np.abs(errors_s).max(),
         }
         print(json.dumps({key: round(float(value), 2) for key, value in row.items()}))
-    last_s = max(steps_s[steps_s < cut_s + _CUT_S][-1] - cut_s for cut_s in cuts_s)
-    hold_s = max(held_s[held_s > cut_s][0] - cut_s for cut_s in cuts_s)
+    lasts_s = [steps_s[steps_s < cut_s + _CUT_S][-1] for cut_s in cuts_s]
+    # From the last command on, since a busy machine can make a driver hold before that too.
+    holds_s = [
+        held_s[held_s > last_s][0] - cut_s for last_s, cut_s in zip(lasts_s, cuts_s, strict=True)
+    ]
     row = {
         "cuts": _CUTS,
-        "worst_last_command_ms": round(1000 * last_s),
-        "worst_hold_ms": round(1000 * hold_s),
-        "trial_ended_ms": round(1000 * (judged_s[-1] - cuts_s[-1])),
+        "worst_last_command_ms": round(1000 * np.subtract(lasts_s, cuts_s).max()),
+        "worst_hold_ms": round(1000 * max(holds_s)),
+        "median_hold_ms": round(1000 * np.median(holds_s)),
         "safe": safe,
         "reason": log.end.text,
     }
