@@ -13,7 +13,7 @@ KEYPOINT_SIGNS = np.array([[1.0, 1, 1], [1, 1, -1], [-1, -1, 1], [-1, -1, -1]])
 KEYPOINT_REACH = 0.75  # Of the box's full size, so the keypoints lie outside it.
 
 _KEYPOINTS = KEYPOINT_SIGNS * KEYPOINT_REACH
-_CONJUGATE = np.array([-1.0, -1, -1, 1])
+_CONJUGATE, _VECTOR_PART = np.array([[-1.0, -1, -1, 1], [1, 1, 1, 0]])
 # The Hamilton product and the rotation matrix are both linear in an outer product of quaternions.
 _PRODUCT = np.zeros((4, 4, 4))
 for _i in range(4):
@@ -63,13 +63,17 @@ def quat_from_rotvec(rotvec_rad: ArrayLike) -> np.ndarray:
 
 def quat_to_rotvec(quat: np.ndarray) -> np.ndarray:
     """The rotation vector of the shorter way round, in radians."""
-    half_rad = quat_angle(quat)[..., None] / 2
-    return np.copysign(2 / np.sinc(half_rad / np.pi), quat[..., 3:]) * quat[..., :3]
+    sine, cosine = np.maximum(_half_sine(quat), 1e-100)[..., None], quat[..., 3:]
+    return np.copysign(2 * np.arctan2(sine, np.abs(cosine)) / sine, cosine) * quat[..., :3]
 
 
 def quat_angle(quat: np.ndarray) -> np.ndarray:
     """The size of the rotation, from 0 to pi."""
-    return 2 * np.arctan2(np.linalg.norm(quat[..., :3], axis=-1), np.abs(quat[..., 3]))
+    return 2 * np.arctan2(_half_sine(quat), np.abs(quat[..., 3]))
+
+
+def _half_sine(quat: np.ndarray) -> np.ndarray:
+    return np.sqrt((quat * quat) @ _VECTOR_PART)
 
 
 def largest_positive(quat: np.ndarray) -> np.ndarray:

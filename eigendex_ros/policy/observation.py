@@ -1,6 +1,7 @@
 """Assembles a contract's terms into the network's input."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib.metadata import entry_points
 
 import numpy as np
@@ -15,6 +16,7 @@ from eigendex_ros.policy.terms import TERMS
 ENTRY_POINT_GROUP = "eigendex_ros.terms"
 MAX_SIZE = 100_000
 _NO_ROWS = slice(0)
+_checked = cache(validate_call)  # Building a validator takes as long as 20 ticks.
 
 
 class Observer:
@@ -71,9 +73,9 @@ class _History:
 
 
 def _build(contract: Contract, spec: TermSpec) -> Term:
-    factory = _find(spec.term)
+    factory = _checked(_find(spec.term))
     try:
-        return validate_call(factory)(contract, **(spec.model_extra or {}))
+        return factory(contract, **(spec.model_extra or {}))
     except ValidationError as error:
         raise InputError(f"observation term {spec.term}: {describe(error)}") from None
     except InputError as error:

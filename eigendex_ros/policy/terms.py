@@ -159,8 +159,8 @@ def turn_to_goal(contract: Contract) -> Term:
 
     def term(s: Signals) -> np.ndarray:
         turn_rad = quat_to_rotvec(quat_difference(s.goal_pose[:, 3:], s.object_pose[:, 3:]))
-        angle_rad = np.linalg.norm(turn_rad, axis=1, keepdims=True)
-        return np.hstack([turn_rad / np.maximum(angle_rad, 1e-6), turn_rad, angle_rad])
+        angle_rad = np.sqrt(np.add.reduce(turn_rad * turn_rad, 1, keepdims=True))
+        return np.concatenate([turn_rad / np.maximum(angle_rad, 1e-6), turn_rad, angle_rad], 1)
 
     return term
 
@@ -191,11 +191,11 @@ def cube_symmetry(contract: Contract) -> Term:
 
     Each is a monomial of degree four in x, y and z, summed over the cube's three axes.
     """
-    a, b, c, d = np.array(list(combinations_with_replacement(range(3), 4))).T
+    factors = np.array(list(combinations_with_replacement(range(3), 4))).T
 
     def term(s: Signals) -> np.ndarray:
-        axes = quat_to_matrix(s.object_pose[:, 3:]).transpose(1, 2, 0).copy()
-        return (axes[a] * axes[b] * axes[c] * axes[d]).sum(axis=1).T
+        axes = quat_to_matrix(s.object_pose[:, 3:]).transpose(1, 2, 0)
+        return np.add.reduce(np.multiply.reduce(axes.take(factors, 0)), 1).T
 
     return term
 
