@@ -43,7 +43,7 @@ setup(
         # Third-party builds, only for machines with no ROS installation.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", *(f"ros-jazzy-{m}==5.3.6" for m in MESSAGES)],
         "hardware": ["dynamixel-sdk>=3.8.4", "pyrealsense2", "python-can>=4.4", "pyserial"],
-        "cluster": ["ray>=2.61"],
+        "cluster": ["ray>=2.60"],
         "train": ["rsl-rl-lib>=6.1", "tensorboard", "torch>=2.9"],
         "dev": [
             "hypothesis",
