@@ -13,6 +13,7 @@ from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.records import Records
 
 _CURVE_POINTS = 600
+_SHOWN = {"error", "measured", "object_pose", "goal_pose", "q_rad"}
 
 
 class Playback:
@@ -21,6 +22,8 @@ class Playback:
         log = read_log(path)
         if not (log.referee and log.policy):
             raise InputError(f"{path}: nothing to play: the trial ended before its first step")
+        if missing := _SHOWN - {*log.referee, *log.policy}:
+            raise InputError(f"{path}: damaged: its records have no {min(missing)}")
         header, self._referee, self._policy = log.header, log.referee, log.policy
         self._scene = Scene(header.trial_id, header.task, header.joint_names)
         self.trials = TrialList(lambda: [Listed(1, header.trial_id, header.task.name, path)])

@@ -18,10 +18,6 @@ from eigendex_ros.trials.log.records import Records, decode_records
 from eigendex_ros.trials.log.scan import Scan, scan
 from eigendex_ros.trials.log.schema import HEADER_NAME, SUMMARY_NAME, Event, Header
 
-_NUMBERING = {"stamp": 2, "tick": 1, "time_s": 1}
-_REFEREE_FIELDS = _NUMBERING | {"reached": 1, "error": 1, "object_pose": 7, "goal_pose": 7}
-_JOINT_FIELDS = ("q_rad", "q_target_rad")
-
 
 @dataclass(frozen=True)
 class TrialLog:
@@ -53,19 +49,18 @@ def _decode(path: Path, raw: Scan) -> TrialLog:
         events = [Event.decode(data) for data in raw.messages.pop(EVENTS.name, [])]
         referee = decode_records(raw.messages.pop(REFEREE_RECORD.name, []))
         policy = decode_records(raw.messages.pop(POLICY_RECORD.name, []))
-        _check_fields(referee, _REFEREE_FIELDS)
-        _check_fields(policy, _NUMBERING | dict.fromkeys(_JOINT_FIELDS, len(header.joint_names)))
+        _check_numbers(referee, "tick", "time_s", "reached")
+        _check_numbers(policy, "tick", "time_s")
     except (ValueError, struct.error, SerdeError) as error:
         raise InputError(f"{path}: damaged: {one_line(error)[:200]}") from None
     return TrialLog(path, header, events, referee, policy, raw)
 
 
-def _check_fields(records: Records, sizes: dict[str, int]) -> None:
-    for name, size in sizes.items() if records else ():
-        if name not in records or records[name][0].size != size:
-            raise ValueError(f"its records have no {name} of size {size}")
-        if name in ("time_s", "reached") and not np.isfinite(records[name]).all():
-            raise ValueError(f"its records' {name} is not a number")
+def _check_numbers(records: Records, *names: str) -> None:
+    """The fields that a score is made of."""
+    for name in names if records else ():
+        if name not in records or records[name].ndim != 1 or not np.isfinite(records[name]).all():
+            raise ValueError(f"its records have no number for {name}")
 
 
 def read_ends(path: Path) -> tuple[Header, dict[str, Any]]:
