@@ -16,7 +16,6 @@ from eigendex_ros.policy.terms import TERMS
 ENTRY_POINT_GROUP = "eigendex_ros.terms"
 MAX_SIZE = 100_000
 _NO_ROWS = slice(0)
-_checked = cache(validate_call)  # Building a validator takes as long as 20 ticks.
 
 
 class Observer:
@@ -73,13 +72,18 @@ class _History:
 
 
 def _build(contract: Contract, spec: TermSpec) -> Term:
-    factory = _checked(_find(spec.term))
+    factory = _checked(spec.term)
     try:
         return factory(contract, **(spec.model_extra or {}))
     except ValidationError as error:
         raise InputError(f"observation term {spec.term}: {describe(error)}") from None
     except InputError as error:
         raise InputError(f"observation term {spec.term}: {error}") from None
+
+
+@cache  # Building a validator takes as long as 20 ticks.
+def _checked(name: str) -> Callable[..., Term]:
+    return validate_call(_find(name))
 
 
 def _find(name: str) -> Callable[..., Term]:
