@@ -16,7 +16,7 @@ BIN = $(VENV)/bin
 # Importing the trackers compiles them, which the first run would otherwise wait for.
 TRACKERS = eigendex_ros.perception
 COMPILE = $(BIN)/python -m compileall -q eigendex_ros && $(BIN)/python -c \
-	'import eigendex_ros.trials.vision, $(TRACKERS).markers.tracker, $(TRACKERS).markerless.tracker'
+	'import eigendex_ros.trials.steps.vision, $(TRACKERS).markers.tracker, $(TRACKERS).markerless.tracker'
 
 .PHONY: run test bench
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from eigendex_ros.cli.output import print_table
 from eigendex_ros.shapes import Box
-from eigendex_ros.trials.arguments import split_words
-from eigendex_ros.trials.evaluate import evaluate
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.evaluation.evaluate import evaluate
+from eigendex_ros.trials.planning.arguments import split_words
+from eigendex_ros.trials.planning.planner import make_plan
 from eigendex_ros.trials.task import Tool, load_task
 
 SHIPPED = {

@@ -14,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 
 from benchmarks.tool_network import ToolNetwork
-from eigendex_ros.nodes import priority
+from eigendex_ros.nodes.core import priority
 from eigendex_ros.policy.contract import load_contract
 
 _ACTION_SCALE_RAD = 0.01

@@ -21,7 +21,7 @@ from graph_runner import Run
 from rig_lab import Lab, RigRun, restless_policy, shipped_rig
 
 from eigendex_ros.errors import unknown
-from eigendex_ros.nodes.protocol import decode_statuses
+from eigendex_ros.nodes.core.protocol import decode_statuses
 from eigendex_ros.policy.contract import preset_for
 from eigendex_ros.trials.log.messages import DIAGNOSTICS
 from eigendex_ros.trials.log.reader import read_log

@@ -11,7 +11,7 @@ sys.path.append(str(Path(__file__).parents[1] / "test"))
 from emulated_bench import run_trial
 
 from eigendex_ros.hardware.device import Reading
-from eigendex_ros.hardware.guard import Guard
+from eigendex_ros.hardware.safety.guard import Guard
 from eigendex_ros.hardware.setups import PAPER_TABLE
 from eigendex_ros.policy.contract import load_contract
 

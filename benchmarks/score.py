@@ -7,13 +7,13 @@ from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 
 from benchmarks.common import timed_ms, times
-from eigendex_ros.trials.evaluate import evaluate
+from eigendex_ros.trials.analysis.score import score_paths
+from eigendex_ros.trials.evaluation.evaluate import evaluate
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.log.writer import LogWriter
-from eigendex_ros.trials.planner import make_plan
-from eigendex_ros.trials.score import score_paths
+from eigendex_ros.trials.planning.planner import make_plan
 
 _TICKS, _FLUSH_EVERY = 3600 * 60, 6
 _STREAMS = (

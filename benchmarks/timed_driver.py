@@ -5,8 +5,8 @@ import time
 
 import numpy as np
 
-from eigendex_ros.nodes import driver_node
-from eigendex_ros.nodes.graph import POLICY
+from eigendex_ros.nodes.devices import driver_node
+from eigendex_ros.nodes.launching.graph import POLICY
 from eigendex_ros.trials.log.messages import header_stamp_ns
 
 

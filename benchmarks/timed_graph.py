@@ -7,10 +7,16 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 
-from eigendex_ros.nodes.graph import DRIVER_PREFIX, POLICY, RECORDER, NodeSpec, describe_graph
-from eigendex_ros.nodes.supervisor import run_graph
-from eigendex_ros.trials.arguments import split_words
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.nodes.launching.graph import (
+    DRIVER_PREFIX,
+    POLICY,
+    RECORDER,
+    NodeSpec,
+    describe_graph,
+)
+from eigendex_ros.nodes.launching.supervisor import run_graph
+from eigendex_ros.trials.planning.arguments import split_words
+from eigendex_ros.trials.planning.planner import make_plan
 
 
 def _timed(node: NodeSpec) -> NodeSpec:

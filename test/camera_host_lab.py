@@ -14,8 +14,8 @@ from graph_runner import Run, Watched
 from stepped_clock import SteppedClock
 from two_machines import FAR, NEAR, TwoMachines
 
-from eigendex_ros.nodes.dds import dds_environment
-from eigendex_ros.nodes.protocol import decode_statuses
+from eigendex_ros.nodes.core.protocol import decode_statuses
+from eigendex_ros.nodes.launching.dds import dds_environment
 from eigendex_ros.trials.log.messages import DIAGNOSTICS, header_stamp_ns
 from eigendex_ros.trials.log.reader import TrialLog, read_log
 

@@ -13,8 +13,8 @@ from contextlib import suppress
 import psutil
 from cli_runner import COMMAND
 
-from eigendex_ros.nodes.dds import dds_environment
-from eigendex_ros.trials.score import score_paths
+from eigendex_ros.nodes.launching.dds import dds_environment
+from eigendex_ros.trials.analysis.score import score_paths
 
 _CALL = """
 import sys, rclpy

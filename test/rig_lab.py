@@ -19,10 +19,10 @@ from std_srvs.srv import Trigger
 
 from eigendex_ros.config import ASSETS, validate
 from eigendex_ros.hardware.rig import Rig
-from eigendex_ros.nodes import qos
-from eigendex_ros.nodes.base import message_class
-from eigendex_ros.nodes.bench_rig import bench_rig
-from eigendex_ros.nodes.protocol import Status, decode_statuses
+from eigendex_ros.nodes.core import qos
+from eigendex_ros.nodes.core.base import message_class
+from eigendex_ros.nodes.core.protocol import Status, decode_statuses
+from eigendex_ros.nodes.devices.bench_rig import bench_rig
 from eigendex_ros.policy.contract import preset_for
 from eigendex_ros.samples import PoseSample
 from eigendex_ros.trials.log import messages

@@ -9,8 +9,8 @@ from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.log.schema import Event, make_header
 from eigendex_ros.trials.log.writer import LogWriter
-from eigendex_ros.trials.plan import Plan
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.planning.plan import Plan
+from eigendex_ros.trials.planning.planner import make_plan
 
 
 def write_plan(path: Path, policies: dict[str, Path], **settings) -> Path:

@@ -22,7 +22,7 @@ from eigendex_ros.learning.prior.postures import load_postures
 from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.policy.export import export_policy
 from eigendex_ros.policy.policy_file import load_policy
-from eigendex_ros.trials.arguments import parse_arguments
+from eigendex_ros.trials.planning.arguments import parse_arguments
 from eigendex_ros.trials.task import ToolTask, load_task
 from eigendex_ros.trials.trajectory import load_trajectory
 

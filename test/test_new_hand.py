@@ -26,7 +26,7 @@ from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.policy.policy_file import load_policy
 from eigendex_ros.robot import Kinematics, OwnHand, load_robot
 from eigendex_ros.sim.world import World
-from eigendex_ros.trials.planner import check_fit
+from eigendex_ros.trials.planning.planner import check_fit
 from eigendex_ros.trials.task import load_task
 
 FINGERS = ("thumb", "index", "middle", "ring")

@@ -32,8 +32,8 @@ from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.policy.policy_file import load_policy
 from eigendex_ros.policy.prior_file import read_prior
 from eigendex_ros.robot import find_robot, load_robot
-from eigendex_ros.trials.replay import replay_log
-from eigendex_ros.trials.score import score_paths
+from eigendex_ros.trials.analysis.replay import replay_log
+from eigendex_ros.trials.analysis.score import score_paths
 from eigendex_ros.trials.study.experiment import load_experiment
 from eigendex_ros.trials.study.folder import StudyFolder
 from eigendex_ros.trials.study.progress import Progress

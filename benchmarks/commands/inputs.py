@@ -24,8 +24,8 @@ from eigendex_ros.policy.export.graph import build_graph
 from eigendex_ros.robot import load_robot
 from eigendex_ros.samples import JointSample
 from eigendex_ros.sim.camera import SimCameras, default_cameras
-from eigendex_ros.trials.evaluate import evaluate
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.evaluation.evaluate import evaluate
+from eigendex_ros.trials.planning.planner import make_plan
 from eigendex_ros.trials.task import load_task
 
 _SEED, _GENTLE = 10_000, 0.005

@@ -14,7 +14,7 @@ def _watch() -> None:
     import mujoco
     from onnxruntime import InferenceSession
 
-    from eigendex_ros.trials.direct_trial import DirectTrial
+    from eigendex_ros.trials.evaluation.direct_trial import DirectTrial
 
     spent_s = 0.0
 

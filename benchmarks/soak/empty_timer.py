@@ -11,7 +11,7 @@ from multiprocessing.synchronize import Event
 
 import numpy as np
 
-from eigendex_ros.nodes import priority
+from eigendex_ros.nodes.core import priority
 
 _PERIOD_S = 1 / 240  # Short, so that a stall of one policy period shows at nearly its length.
 

@@ -16,7 +16,7 @@ from eigendex_ros.errors import unknown
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.messages import Topic
 from eigendex_ros.trials.log.records import decode_records
-from eigendex_ros.trials.plan import Plan
+from eigendex_ros.trials.planning.plan import Plan
 
 WATCHED_FOR_S = 2.0  # After a page's last question.
 STALE_S = 1.0

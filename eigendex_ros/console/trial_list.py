@@ -9,9 +9,9 @@ from typing import Any
 
 from eigendex_ros.console.source import Annotation, Reply
 from eigendex_ros.errors import InputError
+from eigendex_ros.trials.analysis.score import score_log
+from eigendex_ros.trials.analysis.score_table import format_progress
 from eigendex_ros.trials.log.reader import read_log
-from eigendex_ros.trials.score import score_log
-from eigendex_ros.trials.score_table import format_progress
 from eigendex_ros.trials.study.notes import add_note, read_notes, void_trial
 
 _SCORING_S = 0.5  # For one answer; a page that opens late gets the older scores bit by bit.

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendex_ros.emulators.joints import Joints
 from eigendex_ros.emulators.serial_port import SerialEmulator
-from eigendex_ros.hardware import allegro_can as wire
+from eigendex_ros.hardware.devices import allegro_can as wire
 
 # Frames with 29-bit ids, and the adapter's own commands, do not match.
 _FRAME = re.compile(rb"([tr])([0-9A-F]{3})[0-8]((?:[0-9A-F]{2})*)")

@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike
 from eigendex_ros.emulators import dynamixel_packets as packets
 from eigendex_ros.emulators.joints import Joints
 from eigendex_ros.emulators.serial_port import SerialEmulator
-from eigendex_ros.hardware import dynamixel as dxl
-from eigendex_ros.hardware.leap import GAIN_SHARE
+from eigendex_ros.hardware.devices import dynamixel as dxl
+from eigendex_ros.hardware.devices.leap import GAIN_SHARE
 
 _TABLE_BYTES, _EEPROM_END = 256, 64
 _MAKER_P_GAIN, _MAKER_CURRENT_MA, _CURRENT_LIMIT_MA = 600, 550, 2352

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from eigendex_ros.errors import Fault, InputError
 from eigendex_ros.hardware.device import Check, Device, Reading
-from eigendex_ros.hardware.guard import Guard
 from eigendex_ros.hardware.lock import lock_device
+from eigendex_ros.hardware.safety.guard import Guard
 from eigendex_ros.samples import joint_order
 
 _ARMING_S = 1.0

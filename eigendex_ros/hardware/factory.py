@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from eigendex_ros.errors import InputError
-from eigendex_ros.hardware.allegro import Allegro
 from eigendex_ros.hardware.device import Device
+from eigendex_ros.hardware.devices.allegro import Allegro
+from eigendex_ros.hardware.devices.leap import Leap
+from eigendex_ros.hardware.devices.sharpa import Sharpa
+from eigendex_ros.hardware.devices.topics import Publish, TopicDevice
 from eigendex_ros.hardware.driver import Driver
-from eigendex_ros.hardware.guard import Guard
-from eigendex_ros.hardware.leap import Leap
 from eigendex_ros.hardware.rig import Rig
+from eigendex_ros.hardware.safety.guard import Guard
 from eigendex_ros.hardware.settings import (
     AllegroSettings,
     DeviceSettings,
@@ -19,8 +21,6 @@ from eigendex_ros.hardware.settings import (
     TopicSettings,
 )
 from eigendex_ros.hardware.setups import arm_joints
-from eigendex_ros.hardware.sharpa import Sharpa
-from eigendex_ros.hardware.topics import Publish, TopicDevice
 from eigendex_ros.perception.calibration.joint_offsets import load_joint_offsets
 
 

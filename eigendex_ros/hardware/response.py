@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendex_ros.errors import Fault
-from eigendex_ros.hardware.limits import Limits
 from eigendex_ros.hardware.loop import DriverLoop
+from eigendex_ros.hardware.safety.limits import Limits
 
 STEP_S = 0.8
 _ARM_STEP_RAD, _HAND_STEP_RAD = 0.02, 0.1

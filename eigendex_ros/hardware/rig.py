@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from eigendex_ros.config import Settings, UserPath, find, load
 from eigendex_ros.errors import unknown
-from eigendex_ros.hardware.limits import GuardSettings, Limits
+from eigendex_ros.hardware.safety.limits import GuardSettings, Limits
 from eigendex_ros.hardware.settings import DRIVERS, AnyDevice, TopicSettings
 from eigendex_ros.hardware.setups import ARMS, Placement, arm_joints
 from eigendex_ros.perception.camera import CameraSettings, ExternalPoseSettings

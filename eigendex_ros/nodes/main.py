@@ -11,6 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_ROLES = {
+    "trial": ("policy", "referee", "recorder"),
+    "devices": ("driver", "simulator", "emulator"),
+    "pose": ("pose",),
+    "operator": ("console",),
+    "link": ("link", "remote"),
+    "commissioning": ("doctor",),
+}
+_FOLDERS = {role: folder for folder, roles in _ROLES.items() for role in roles}
 
 
 def main() -> int:
@@ -23,7 +32,7 @@ def main() -> int:
     name = sys.argv[1]
     role = name.partition("_")[0]
     if role == "driver":
-        from eigendex_ros.hardware.sharpa import preload_libfmt
+        from eigendex_ros.hardware.devices.sharpa import preload_libfmt
 
         preload_libfmt()
 
@@ -31,9 +40,9 @@ def main() -> int:
     from rclpy.signals import SignalHandlerOptions
 
     from eigendex_ros.errors import EigendexError
-    from eigendex_ros.nodes.base import Launch
-    from eigendex_ros.nodes.clock_steps import waking_after_steps
-    from eigendex_ros.nodes.graph import ERROR_SUFFIX, Job
+    from eigendex_ros.nodes.core.base import Launch
+    from eigendex_ros.nodes.core.clock_steps import waking_after_steps
+    from eigendex_ros.nodes.launching.graph import ERROR_SUFFIX, Job
 
     try:
         job = Job.model_validate_json(Path(sys.argv[2]).read_bytes())
@@ -42,7 +51,7 @@ def main() -> int:
     # A node must go on talking after a signal, until the trial's log is closed.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        module = importlib.import_module(f"eigendex_ros.nodes.{role}_node")
+        module = importlib.import_module(f"eigendex_ros.nodes.{_FOLDERS[role]}.{role}_node")
         node = getattr(module, f"{role.capitalize()}Node")(Launch(name, job, stop))
         gc.freeze()  # Keeps later collections short, and so out of the control loop's way.
         gc.enable()

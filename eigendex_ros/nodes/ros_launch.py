@@ -8,10 +8,10 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from eigendex_ros.errors import Fault
-from eigendex_ros.nodes.graph import Graph, describe_graph
-from eigendex_ros.trials.arguments import Arguments, argument_names
-from eigendex_ros.trials.plan import Plan
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.nodes.launching.graph import Graph, describe_graph
+from eigendex_ros.trials.planning.arguments import Arguments, argument_names
+from eigendex_ros.trials.planning.plan import Plan
+from eigendex_ros.trials.planning.planner import make_plan
 from eigendex_ros.trials.study.hooks import last_words
 from launch import LaunchContext, LaunchDescription
 

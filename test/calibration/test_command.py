@@ -33,8 +33,8 @@ from eigendex_ros.config import ASSETS
 from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import pose_from_matrix
 from eigendex_ros.hardware.rig import load_rig
-from eigendex_ros.nodes.dds import dds_environment
-from eigendex_ros.nodes.listen import Listener
+from eigendex_ros.nodes.commissioning.listen import Listener
+from eigendex_ros.nodes.launching.dds import dds_environment
 from eigendex_ros.perception.calibration.files import Lens, load_extrinsics, load_intrinsics
 from eigendex_ros.perception.calibration.joint_offsets import load_joint_offsets
 from eigendex_ros.perception.calibration.joints import load_postures

@@ -11,8 +11,8 @@ from policies import random_policy
 from eigendex_ros.console.live import LiveRun
 from eigendex_ros.console.server import serve
 from eigendex_ros.console.source import Overview, Reply
-from eigendex_ros.trials.plan import Plan
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.planning.plan import Plan
+from eigendex_ros.trials.planning.planner import make_plan
 
 PATIENCE_MS = 30_000
 

@@ -6,12 +6,12 @@ import numpy as np
 from eigendex_ros.console import live, trial_list
 from eigendex_ros.console.source import NodeHealth, Reply
 from eigendex_ros.samples import PoseSample
-from eigendex_ros.trials.input_age import Tick
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.schema import make_header
 from eigendex_ros.trials.log.writer import LogWriter
-from eigendex_ros.trials.referee_steps import RefereeSteps
-from eigendex_ros.trials.rig_setup import age_limits
+from eigendex_ros.trials.planning.rig_setup import age_limits
+from eigendex_ros.trials.steps.input_age import Tick
+from eigendex_ros.trials.steps.referee_steps import RefereeSteps
 from eigendex_ros.trials.study.notes import read_notes
 
 MARKUP = "<img src=x onerror=alert(1)> & <b>ü</b>"

@@ -7,7 +7,7 @@ import pytest
 from graph_runner import Run, ros_script
 from rig_lab import Lab, merged, patient_rig
 
-from eigendex_ros.hardware import dynamixel
+from eigendex_ros.hardware.devices import dynamixel
 
 _SUBSCRIPTIONS = """
 import sys, time, rclpy

@@ -11,8 +11,8 @@ from emulated_bench import emulate
 
 from eigendex_ros.emulators import dynamixel_packets as packets
 from eigendex_ros.errors import InputError
+from eigendex_ros.hardware.devices.sharpa import _import_sdk
 from eigendex_ros.hardware.rig import load_rig
-from eigendex_ros.hardware.sharpa import _import_sdk
 
 
 def test_dynamixel_framing():

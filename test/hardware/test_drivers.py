@@ -7,8 +7,8 @@ import pytest
 from emulated_bench import DEVICES, Bench, connect, emulate
 
 from eigendex_ros.errors import Fault
-from eigendex_ros.hardware import allegro, sharpa
-from eigendex_ros.hardware import dynamixel as dxl
+from eigendex_ros.hardware.devices import allegro, sharpa
+from eigendex_ros.hardware.devices import dynamixel as dxl
 from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.loop import DriverLoop
 from eigendex_ros.hardware.rig import load_rig

@@ -15,7 +15,7 @@ import pytest
 from emulated_bench import DEVICES, connect, emulate, patient
 
 from eigendex_ros.errors import Fault
-from eigendex_ros.hardware import dynamixel as dxl
+from eigendex_ros.hardware.devices import dynamixel as dxl
 from eigendex_ros.hardware.loop import DriverLoop
 from eigendex_ros.hardware.rig import load_rig
 

@@ -8,8 +8,8 @@ import pytest
 from emulated_bench import DEVICES, Bench
 
 from eigendex_ros.errors import Fault
-from eigendex_ros.hardware import dynamixel as dxl
-from eigendex_ros.hardware.motor_errors import MOTOR_ERRORS
+from eigendex_ros.hardware.devices import dynamixel as dxl
+from eigendex_ros.hardware.devices.motor_errors import MOTOR_ERRORS
 
 OVERLOAD, OVERHEAT = MOTOR_ERRORS["overload"], MOTOR_ERRORS["overheating"]
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from eigendex_ros.errors import Fault
 from eigendex_ros.hardware.device import Reading
-from eigendex_ros.hardware.guard import Guard
-from eigendex_ros.hardware.limits import GuardSettings
+from eigendex_ros.hardware.safety.guard import Guard
+from eigendex_ros.hardware.safety.limits import GuardSettings
 from eigendex_ros.hardware.setups import PAPER_TABLE, Placement
 from eigendex_ros.policy.action import ActionRule
 from eigendex_ros.policy.contract import load_contract

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from eigendex_ros.hardware.device import Reading
-from eigendex_ros.hardware.guard import Guard
+from eigendex_ros.hardware.safety.guard import Guard
 from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.sim.world import World
 from eigendex_ros.trials.task import load_task

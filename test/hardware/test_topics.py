@@ -6,7 +6,7 @@ from emulated_bench import Bench
 
 from eigendex_ros.config import validate
 from eigendex_ros.errors import Fault
-from eigendex_ros.hardware import topics
+from eigendex_ros.hardware.devices import topics
 from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.rig import Rig, load_rig
 from eigendex_ros.robot import load_robot

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from eigendex_ros.emulators import dynamixel_packets as packets
 from eigendex_ros.errors import Fault
-from eigendex_ros.hardware import allegro_can as wire
-from eigendex_ros.hardware import dynamixel as dxl
-from eigendex_ros.hardware.allegro import Allegro
+from eigendex_ros.hardware.devices import allegro_can as wire
+from eigendex_ros.hardware.devices import dynamixel as dxl
+from eigendex_ros.hardware.devices.allegro import Allegro
 from eigendex_ros.hardware.settings import AllegroSettings
 from eigendex_ros.robot import load_robot
 

@@ -18,10 +18,10 @@ from eigendex_ros.jobs import Cluster
 from eigendex_ros.learning.optimizer.run import optimize
 from eigendex_ros.learning.prior.fit import fit_prior
 from eigendex_ros.learning.prior.hand import load_hand
-from eigendex_ros.trials.evaluate import evaluate
+from eigendex_ros.trials.analysis.score import score_paths
+from eigendex_ros.trials.evaluation.evaluate import evaluate
 from eigendex_ros.trials.log.reader import read_log
-from eigendex_ros.trials.planner import make_plan
-from eigendex_ros.trials.score import score_paths
+from eigendex_ros.trials.planning.planner import make_plan
 from eigendex_ros.trials.task import load_task
 
 _SHORT_TRIALS = ("cube_reorientation", "trials:=500", "time_limit_s:=1")

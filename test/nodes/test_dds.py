@@ -7,14 +7,14 @@ import sys
 import pytest
 from two_machines import FAR, NEAR, two_machines_or_skip
 
-from eigendex_ros.nodes.dds import dds_environment
+from eigendex_ros.nodes.launching.dds import dds_environment
 
 # Says its name until it has heard the other's, and says that it has. Ours also says where it binds.
 _CHAT = """
 import os, pathlib, sys, time, psutil, rclpy
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
-from eigendex_ros.nodes.dds import dds_environment
+from eigendex_ros.nodes.launching.dds import dds_environment
 me, other, patience_s, folder, *hosts = sys.argv[1:]
 if me == "ours":
     os.environ.update(dds_environment(hosts, pathlib.Path(folder)))

@@ -9,10 +9,10 @@ from rig_lab import Lab, failed_checks, patient_rig
 from eigendex_ros.config import ASSETS
 from eigendex_ros.policy.policy_file import load_policy
 from eigendex_ros.samples import PoseSample
-from eigendex_ros.trials.input_age import Tick
-from eigendex_ros.trials.observation_check import check_start
-from eigendex_ros.trials.planner import make_plan
-from eigendex_ros.trials.simulation import Simulation
+from eigendex_ros.trials.analysis.observation_check import check_start
+from eigendex_ros.trials.planning.planner import make_plan
+from eigendex_ros.trials.steps.input_age import Tick
+from eigendex_ros.trials.steps.simulation import Simulation
 
 TOOL_POLICY = ASSETS / "models" / "tool.onnx"
 SHIPPED = [

@@ -13,9 +13,9 @@ from cli_runner import COMMAND, eigendex
 from graph_runner import Run
 from rig_lab import patient_rig, restless_policy
 
+from eigendex_ros.trials.analysis.replay import replay_log
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.reader import read_log
-from eigendex_ros.trials.replay import replay_log
 
 
 def emulated_run(folder, name, *words):

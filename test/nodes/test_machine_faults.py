@@ -15,7 +15,7 @@ from graph_runner import Run, Watched
 from rig_lab import Lab, only_error, patient_rig
 from stepped_clock import SteppedClock
 
-from eigendex_ros.trials.score import score_paths
+from eigendex_ros.trials.analysis.score import score_paths
 
 HOUR_S = 3600
 
@@ -164,9 +164,8 @@ def test_simulated_trials_ignore_the_clock_and_each_other(tmp_path, simulated):
 
 
 def test_the_next_run_removes_the_folder_of_a_killed_one_but_not_of_a_live_one(tmp_path):
-    script = (
-        "from eigendex_ros.nodes.run_folder import *\nwith run_folder() as f: print(f); input()"
-    )
+    script = "from eigendex_ros.nodes.launching.run_folder import *\n"
+    script += "with run_folder() as f: print(f); input()"
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": tmp_path}
     command = ["env", f"TMPDIR={tmp_path}", COMMAND[0], "-uc", script]
     with subprocess.Popen(command, **options) as live, subprocess.Popen(command, **options) as dead:

@@ -10,7 +10,7 @@ from cli_runner import eigendex
 from policies import random_policy
 from rig_lab import Lab, only_error, patient_rig
 
-from eigendex_ros.hardware import dynamixel as dxl
+from eigendex_ros.hardware.devices import dynamixel as dxl
 
 HAND = "driver_hand"
 

@@ -14,7 +14,7 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from eigendex_ros.config import ASSETS
 from eigendex_ros.geometry import pose_from_matrix, pose_to_matrix
-from eigendex_ros.nodes.foreign import ForeignTopic
+from eigendex_ros.nodes.core.foreign import ForeignTopic
 from eigendex_ros.perception import images
 from eigendex_ros.samples import JointSample
 from eigendex_ros.sim.camera import SimCameras, default_cameras

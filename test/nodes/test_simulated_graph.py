@@ -12,8 +12,8 @@ from cli_runner import eigendex_json
 from graph_runner import Run, gone, ros_script
 
 from eigendex_ros.config import ASSETS
+from eigendex_ros.trials.analysis.replay import replay_log
 from eigendex_ros.trials.log.reader import read_log
-from eigendex_ros.trials.replay import replay_log
 
 RUNNING = r"Trial 1/\d.* 2\.0 s"
 _WATCH = """

@@ -9,9 +9,9 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from eigendex_ros.nodes import qos
-from eigendex_ros.nodes.dds import dds_environment
-from eigendex_ros.nodes.spinner import Spinner
+from eigendex_ros.nodes.core import qos
+from eigendex_ros.nodes.core.spinner import Spinner
+from eigendex_ros.nodes.launching.dds import dds_environment
 
 
 @pytest.fixture

@@ -15,13 +15,13 @@ from two_machines import FAR, NEAR, two_machines_or_skip
 from eigendex_ros.config import ASSETS, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.files import write_whole
-from eigendex_ros.nodes.graph import Job
+from eigendex_ros.nodes.launching.graph import Job
 from eigendex_ros.nodes.link.offer import Offer
 from eigendex_ros.nodes.link.timing import LinkTiming
 from eigendex_ros.shapes import Box
 from eigendex_ros.trials.log.reader import read_log
-from eigendex_ros.trials.planner import make_plan
-from eigendex_ros.trials.rig_setup import rig_of
+from eigendex_ros.trials.planning.planner import make_plan
+from eigendex_ros.trials.planning.rig_setup import rig_of
 
 HOUR_S = 3600
 

@@ -19,7 +19,7 @@ _OPERATOR = """
 import sys, time, rclpy
 from rclpy.qos import qos_profile_sensor_data
 from std_srvs.srv import Trigger
-from eigendex_ros.nodes.base import message_class
+from eigendex_ros.nodes.core.base import message_class
 keeper = lambda found: lambda data: found.add(data)
 rclpy.init()
 node, namespace, heard, started = rclpy.create_node("spy"), sys.argv[1], {}, 0

@@ -8,7 +8,7 @@ from cli_runner import eigendex, eigendex_json
 from study_bench import run_all, start, write_trial
 
 from eigendex_ros.errors import InputError
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.planning.planner import make_plan
 from eigendex_ros.trials.study import exports
 from eigendex_ros.trials.study.closing import closing_text
 from eigendex_ros.trials.study.notes import void_trial

@@ -8,16 +8,16 @@ from study_bench import start, write_plan
 from eigendex_ros.errors import InputError
 from eigendex_ros.hardware.rig import InputAge
 from eigendex_ros.samples import PoseSample
-from eigendex_ros.trials.evaluate import evaluate
-from eigendex_ros.trials.input_age import AgeLimits, Tick
+from eigendex_ros.trials.analysis.replay import replay_log
+from eigendex_ros.trials.analysis.score import score_log
+from eigendex_ros.trials.evaluation.evaluate import evaluate
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.schema import Event, make_header
 from eigendex_ros.trials.log.writer import LogWriter
-from eigendex_ros.trials.planner import make_plan
-from eigendex_ros.trials.referee_steps import RefereeSteps
-from eigendex_ros.trials.replay import replay_log
-from eigendex_ros.trials.score import score_log
+from eigendex_ros.trials.planning.planner import make_plan
+from eigendex_ros.trials.steps.input_age import AgeLimits, Tick
+from eigendex_ros.trials.steps.referee_steps import RefereeSteps
 from eigendex_ros.trials.study.closing import closing_text
 from eigendex_ros.trials.study.rescore import rescore_log
 

@@ -12,9 +12,9 @@ from study_bench import run_all, start, write_plan, write_trial
 from eigendex_ros.config import find
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.contract import load_contract
+from eigendex_ros.trials.analysis.score import score_paths, summarize
 from eigendex_ros.trials.log.schema import make_header
 from eigendex_ros.trials.log.writer import LogWriter
-from eigendex_ros.trials.score import score_paths, summarize
 from eigendex_ros.trials.study.closing import closing_text, decided, end_early
 from eigendex_ros.trials.study.experiment import Design, load_experiment
 from eigendex_ros.trials.study.notes import add_note, void_trial

@@ -13,13 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigendex_ros.errors import InputError
+from eigendex_ros.trials.analysis.score import score_log
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.reader import read_ends, read_log
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.log.repair import repair_log
 from eigendex_ros.trials.log.scan import MAGIC, open_mcap, records, scan
 from eigendex_ros.trials.log.writer import LogWriter
-from eigendex_ros.trials.score import score_log
 
 SAMPLE = next((Path(__file__).parents[1] / "stored" / "v1").rglob("*_hammering.mcap"))
 CONTENT = SAMPLE.read_bytes()

@@ -7,9 +7,9 @@ import pytest
 from cli_runner import COMMAND
 from graph_runner import gone
 
-from eigendex_ros.trials.evaluate import evaluate
-from eigendex_ros.trials.planner import make_plan
-from eigendex_ros.trials.score import score_paths
+from eigendex_ros.trials.analysis.score import score_paths
+from eigendex_ros.trials.evaluation.evaluate import evaluate
+from eigendex_ros.trials.planning.planner import make_plan
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

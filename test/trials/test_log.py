@@ -12,15 +12,15 @@ from policies import random_policy
 from rosbags.highlevel import AnyReader
 
 from eigendex_ros.errors import Fault, InputError
-from eigendex_ros.trials import direct_trial, evaluate
+from eigendex_ros.trials.analysis.replay import replay_log
+from eigendex_ros.trials.analysis.score import score_log, score_paths
+from eigendex_ros.trials.evaluation import direct_trial, evaluate
 from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.repair import repair_log
 from eigendex_ros.trials.log.scan import scan
 from eigendex_ros.trials.log.writer import LogWriter
-from eigendex_ros.trials.planner import make_plan
-from eigendex_ros.trials.replay import replay_log
-from eigendex_ros.trials.score import score_log, score_paths
+from eigendex_ros.trials.planning.planner import make_plan
 
 TOPICS = {"joint_states", "joint_commands", "object_pose", "goal_pose", "events"}
 TOPICS |= {"policy/record", "referee/record"}

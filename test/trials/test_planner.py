@@ -8,7 +8,7 @@ from policies import random_policy
 
 from eigendex_ros.config import ASSETS
 from eigendex_ros.errors import InputError
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.planning.planner import make_plan
 
 HAMMERING = json.loads((ASSETS / "config/tasks/hammering.json").read_text())
 

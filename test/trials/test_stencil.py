@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from eigendex_ros.samples import JointSample
+from eigendex_ros.trials.evaluation.stencil import Stencil
 from eigendex_ros.trials.log import messages
-from eigendex_ros.trials.stencil import Stencil
 
 
 @pytest.mark.parametrize("names", [("a",), ("thumb", "índex"), ("ab", "cde", "fghi")])

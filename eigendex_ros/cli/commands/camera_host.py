@@ -16,8 +16,8 @@ def camera_host(
     ] = Path("trials"),
 ) -> None:
     """Run the cameras and the tracker here, for a rig whose `camera_host` is this machine."""
+    from eigendex_ros.nodes.launching.supervisor import require_ros
     from eigendex_ros.nodes.link.server import serve_runs
-    from eigendex_ros.nodes.supervisor import require_ros
 
     require_ros()
     serve_runs(robot_host, log_dir.absolute())

@@ -19,8 +19,8 @@ def doctor(
     as_json: JsonFlag = False,
 ) -> None:
     """Check a rig, and a policy against it, without moving anything."""
-    from eigendex_ros.nodes.doctor import examine
-    from eigendex_ros.trials.arguments import split_words
+    from eigendex_ros.nodes.commissioning.doctor import examine
+    from eigendex_ros.trials.planning.arguments import split_words
 
     checks = examine(split_words(words or []))
     if as_json:

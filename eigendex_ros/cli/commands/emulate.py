@@ -26,13 +26,13 @@ def emulate(
 ) -> None:
     """Stand in for a device until Ctrl-C, for rehearsing a rig file."""
     from eigendex_ros.hardware.rig import load_rig
-    from eigendex_ros.nodes.supervisor import require_ros
+    from eigendex_ros.nodes.launching.supervisor import require_ros
     from eigendex_ros.trials.task import load_task, task_for
 
     if device.lower() not in _RIGS:
         raise unknown("device", device, _RIGS)
     require_ros()
-    from eigendex_ros.nodes.bench_rig import bench_rig
+    from eigendex_ros.nodes.devices.bench_rig import bench_rig
 
     rig = load_rig(f"emulated-{_RIGS[device.lower()]}")
     scene = load_task(task or task_for(rig.robot))

@@ -32,11 +32,11 @@ def evaluate(
     one_thread_a_job()
     from eigendex_ros.errors import InputError
     from eigendex_ros.jobs import Cluster
-    from eigendex_ros.trials import evaluate as evaluation
-    from eigendex_ros.trials.arguments import split_words
-    from eigendex_ros.trials.planner import make_plan
-    from eigendex_ros.trials.score import annotated, summarize
-    from eigendex_ros.trials.score_table import format_progress, format_scores
+    from eigendex_ros.trials.analysis.score import annotated, summarize
+    from eigendex_ros.trials.analysis.score_table import format_progress, format_scores
+    from eigendex_ros.trials.evaluation import evaluate as evaluation
+    from eigendex_ros.trials.planning.arguments import split_words
+    from eigendex_ros.trials.planning.planner import make_plan
     from eigendex_ros.trials.study.hooks import last_words
 
     values = {"pose": "truth"} | split_words(words or [])

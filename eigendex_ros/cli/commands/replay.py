@@ -18,7 +18,7 @@ def replay(
 ) -> None:
     """Feed a log through the policy again, and compare the targets."""
     from eigendex_ros.errors import Fault
-    from eigendex_ros.trials.replay import TOLERANCE_RAD, replay_log
+    from eigendex_ros.trials.analysis.replay import TOLERANCE_RAD, replay_log
 
     result = replay_log(log, policy)
     steps, differing_s = len(result.time_s), result.differing_s

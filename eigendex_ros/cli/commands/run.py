@@ -10,10 +10,10 @@ app = typer.Typer()
 @app.command()
 def run(graph: GraphArgument, words: Words = None) -> None:
     """Run trials as a ROS 2 graph, exactly as the launch files do."""
-    from eigendex_ros.nodes.graph import describe_graph
-    from eigendex_ros.nodes.supervisor import require_ros, run_graph
-    from eigendex_ros.trials.arguments import split_words
-    from eigendex_ros.trials.planner import make_plan
+    from eigendex_ros.nodes.launching.graph import describe_graph
+    from eigendex_ros.nodes.launching.supervisor import require_ros, run_graph
+    from eigendex_ros.trials.planning.arguments import split_words
+    from eigendex_ros.trials.planning.planner import make_plan
     from eigendex_ros.trials.study.hooks import last_words
 
     require_ros()

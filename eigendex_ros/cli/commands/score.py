@@ -26,8 +26,8 @@ def score(
     one_thread_a_job()
     from eigendex_ros.errors import InputError
     from eigendex_ros.jobs import usable_cores
-    from eigendex_ros.trials.score import score_log, score_paths, summarize
-    from eigendex_ros.trials.score_table import format_scores
+    from eigendex_ros.trials.analysis.score import score_log, score_paths, summarize
+    from eigendex_ros.trials.analysis.score_table import format_scores
     from eigendex_ros.trials.study.rescore import rescore_log
 
     if tolerance_m is not None and tolerance_rad is not None:

@@ -8,10 +8,10 @@ from pydantic import ConfigDict, Field, JsonValue
 from eigendex_ros.config import Settings, read_bytes, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.hardware.rig import Rig
-from eigendex_ros.nodes.graph import Job
+from eigendex_ros.nodes.launching.graph import Job
 from eigendex_ros.shapes import MAX_MESH_BYTES
-from eigendex_ros.trials.plan import Plan
-from eigendex_ros.trials.rig_setup import rig_of
+from eigendex_ros.trials.planning.plan import Plan
+from eigendex_ros.trials.planning.rig_setup import rig_of
 
 _CAMERA_KEYS = {"cameras", "markers", "external_pose"}
 

@@ -6,12 +6,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from eigendex_ros.errors import EigendexError, Fault
-from eigendex_ros.nodes.dds import route_to
-from eigendex_ros.nodes.graph import REMOTE, describe_nodes
+from eigendex_ros.nodes.launching.dds import route_to
+from eigendex_ros.nodes.launching.graph import REMOTE, describe_nodes
+from eigendex_ros.nodes.launching.run_folder import run_folder
+from eigendex_ros.nodes.launching.supervisor import catching_stops, run_graph
 from eigendex_ros.nodes.link.offer import Offer
 from eigendex_ros.nodes.link.session import PORT, Farewell, Greeting, Session
-from eigendex_ros.nodes.run_folder import run_folder
-from eigendex_ros.nodes.supervisor import catching_stops, run_graph
 
 _POLL_S = 0.1
 

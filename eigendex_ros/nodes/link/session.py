@@ -13,7 +13,7 @@ from pydantic import ConfigDict, ValidationError
 from eigendex_ros import __version__
 from eigendex_ros.config import Settings, describe
 from eigendex_ros.errors import Fault
-from eigendex_ros.nodes.dds import middleware, route_to
+from eigendex_ros.nodes.launching.dds import middleware, route_to
 
 PORT = 7390  # Just under those of DDS.
 MAX_MESSAGE_BYTES = 256 << 20

@@ -5,11 +5,11 @@ from itertools import repeat
 from pathlib import Path
 
 from eigendex_ros.errors import InputError
+from eigendex_ros.trials.analysis.score import TrialScore
 from eigendex_ros.trials.log.messages import STORE, Topic
 from eigendex_ros.trials.log.reader import read_header
 from eigendex_ros.trials.log.scan import DAMAGE_NAME, scan
 from eigendex_ros.trials.log.writer import LogWriter
-from eigendex_ros.trials.score import TrialScore
 
 
 def repair_log(path: Path, out: Path) -> TrialScore:

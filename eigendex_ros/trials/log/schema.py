@@ -8,7 +8,15 @@ from pydantic import ConfigDict, Field, JsonValue
 from eigendex_ros import __version__
 from eigendex_ros.config import Settings
 from eigendex_ros.trials.log.messages import EVENTS
-from eigendex_ros.trials.plan import HIDDEN, AnyTask, Plan, PolicyName, StudyTag, Trial, utc_now
+from eigendex_ros.trials.planning.plan import (
+    HIDDEN,
+    AnyTask,
+    Plan,
+    PolicyName,
+    StudyTag,
+    Trial,
+    utc_now,
+)
 from eigendex_ros.trials.referee import Outcome
 
 HEADER_NAME, SUMMARY_NAME = "eigendex_ros.header", "eigendex_ros.summary"

@@ -13,10 +13,10 @@ from mcap.writer import Writer
 
 from eigendex_ros import __version__
 from eigendex_ros.errors import Fault
+from eigendex_ros.trials.analysis.score import TrialScore, score_log
 from eigendex_ros.trials.log.messages import DIAGNOSTICS, STORE, Topic
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.schema import HEADER_NAME, SUMMARY_NAME, Header
-from eigendex_ros.trials.score import TrialScore, score_log
 from eigendex_ros.trials.study.logged import closing_summary
 
 

@@ -4,7 +4,7 @@ import itertools
 from pathlib import Path
 
 from eigendex_ros.files import write_whole
-from eigendex_ros.trials.plan import Plan
+from eigendex_ros.trials.planning.plan import Plan
 from eigendex_ros.trials.study import exports
 from eigendex_ros.trials.study.comparison import Comparison, compare
 from eigendex_ros.trials.study.folder import StudyFolder, lock_study

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from eigendex_ros.config import ASSETS, Settings, UserPath, find, lookup, read_document, validate
 from eigendex_ros.shapes import Size3
-from eigendex_ros.trials.arguments import MAX_TRIALS
+from eigendex_ros.trials.planning.arguments import MAX_TRIALS
 
 Test = Literal["t", "permutation", "sequential"]
 Treatment = Literal["count", "zero", "repeat"]

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from eigendex_ros.config import MAX_JSON_BYTES, Settings, load, read_bytes
 from eigendex_ros.errors import InputError
 from eigendex_ros.files import write_whole
-from eigendex_ros.trials.plan import PolicyName, utc_now
+from eigendex_ros.trials.planning.plan import PolicyName, utc_now
 from eigendex_ros.trials.study.experiment import Design
 
 STUDY_FILE, END_FILE, KEY_FOLDER = "study.json", "ended.json", "key"

@@ -1,6 +1,6 @@
 """What every run asks of its study. One that has no study skips the slow statistics imports."""
 
-from eigendex_ros.trials.plan import Plan
+from eigendex_ros.trials.planning.plan import Plan
 
 
 def may_stop(plan: Plan) -> bool:

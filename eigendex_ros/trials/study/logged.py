@@ -10,10 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from eigendex_ros.config import describe, validate
 from eigendex_ros.errors import InputError
+from eigendex_ros.trials.analysis.score import Annotator, TrialScore, keep_longest, score_log
 from eigendex_ros.trials.log.messages import DIAGNOSTICS
 from eigendex_ros.trials.log.reader import TrialLog, read_ends, read_log
 from eigendex_ros.trials.log.schema import Header
-from eigendex_ros.trials.score import Annotator, TrialScore, keep_longest, score_log
 from eigendex_ros.trials.study.digest import Digest, digest_log
 
 

@@ -8,7 +8,7 @@ from eigendex_ros.config import Settings, load
 from eigendex_ros.errors import InputError
 from eigendex_ros.files import write_whole
 from eigendex_ros.trials.log.reader import read_ends
-from eigendex_ros.trials.plan import utc_now
+from eigendex_ros.trials.planning.plan import utc_now
 from eigendex_ros.trials.study.folder import study_beside
 
 MAX_TEXT = 2000

@@ -9,7 +9,7 @@ from eigendex_ros.config import Settings, load
 from eigendex_ros.errors import InputError
 from eigendex_ros.files import write_whole
 from eigendex_ros.trials.log.reader import logs_under
-from eigendex_ros.trials.plan import StudyTag
+from eigendex_ros.trials.planning.plan import StudyTag
 from eigendex_ros.trials.study.folder import StudyFolder
 from eigendex_ros.trials.study.logged import LoggedTrial, read_trials
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from eigendex_ros.config import validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.samples import PoseSample
+from eigendex_ros.trials.analysis.score import TrialScore, score_log
 from eigendex_ros.trials.log.reader import TrialLog
 from eigendex_ros.trials.referee import make_referee
-from eigendex_ros.trials.score import TrialScore, score_log
 
 
 def rescore_log(log: TrialLog, rule: str, tolerance: float) -> TrialScore:

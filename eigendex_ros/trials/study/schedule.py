@@ -10,10 +10,10 @@ import numpy as np
 from eigendex_ros.config import find, validate
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.policy_file import Policy
-from eigendex_ros.trials.arguments import Arguments
 from eigendex_ros.trials.log.reader import logs_under
-from eigendex_ros.trials.plan import HIDDEN, Plan, PlannedPolicy, PolicyName, Slot
-from eigendex_ros.trials.policy_store import store_policy
+from eigendex_ros.trials.planning.arguments import Arguments
+from eigendex_ros.trials.planning.plan import HIDDEN, Plan, PlannedPolicy, PolicyName, Slot
+from eigendex_ros.trials.planning.policy_store import store_policy
 from eigendex_ros.trials.study import conditions
 from eigendex_ros.trials.study.dextoolbench import check_grasp_box, find_pinned
 from eigendex_ros.trials.study.experiment import Design, Experiment, TaskEntry, load_experiment

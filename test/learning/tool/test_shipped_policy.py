@@ -2,8 +2,8 @@ import pytest
 
 from eigendex_ros.config import ASSETS
 from eigendex_ros.policy.policy_file import load_policy
-from eigendex_ros.trials.evaluate import evaluate
-from eigendex_ros.trials.planner import make_plan
+from eigendex_ros.trials.evaluation.evaluate import evaluate
+from eigendex_ros.trials.planning.planner import make_plan
 
 PATH = ASSETS / "models" / "tool.onnx"
 

@@ -151,7 +151,7 @@ class ViewJob(Job):
         if self.rig is None:
             self.finish(solve(self.stored(target=self._named_pattern, **given)))
             return
-        from eigendex_ros.nodes.listen import Listener, camera_settings
+        from eigendex_ros.nodes.commissioning.listen import Listener, camera_settings
         from eigendex_ros.perception.calibration.guided import Feeds
 
         with Listener(self.rig) as listener:

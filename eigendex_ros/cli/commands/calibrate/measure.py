@@ -108,7 +108,7 @@ def table(
 
     robot = None
     if job.rig:
-        from eigendex_ros.nodes.listen import camera_settings
+        from eigendex_ros.nodes.commissioning.listen import camera_settings
 
         robot = load_robot(job.rig.robot)
         extrinsics = extrinsics or camera_settings(job.rig, job.camera).extrinsics
@@ -137,7 +137,7 @@ def joints(
     if job.rig is None:
         job.finish(solve(job.stored()))
         return
-    from eigendex_ros.nodes.listen import Listener, hand_device
+    from eigendex_ros.nodes.commissioning.listen import Listener, hand_device
     from eigendex_ros.perception.calibration.guided import Feeds
     from eigendex_ros.robot import load_robot
 

@@ -23,8 +23,8 @@ def response(
 ) -> None:
     """Step each joint a little, compare it with the training servo, and suggest gains."""
     from eigendex_ros.hardware.rig import load_rig
-    from eigendex_ros.nodes.listen import hand_device
-    from eigendex_ros.nodes.step_response import step_device
+    from eigendex_ros.nodes.commissioning.listen import hand_device
+    from eigendex_ros.nodes.commissioning.step_response import step_device
     from eigendex_ros.policy.contract import preset_for
     from eigendex_ros.policy.policy_file import load_policy
 

@@ -1,0 +1,1 @@
+"""Checking and measuring a rig outside a run: `doctor` and `calibrate`."""

@@ -1,0 +1,1 @@
+"""What nodes are built from: the base class, the stage protocol, QoS and scheduling."""

@@ -1,0 +1,1 @@
+"""The robot on the graph: a driver, the simulator, or emulated devices."""

@@ -1,0 +1,1 @@
+"""The pose node, and the cameras and trackers that feed it."""

@@ -1,0 +1,1 @@
+"""The nodes of every trial: policy, referee and recorder."""

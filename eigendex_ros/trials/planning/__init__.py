@@ -1,0 +1,1 @@
+"""From a run's arguments to its checked list of trials."""
