@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from cli_runner import COMMAND, eigendex
 from graph_runner import Run, Watched
+from own_dds import LOOPBACK
 from stepped_clock import SteppedClock
 from two_machines import FAR, NEAR, TwoMachines
 
 from eigendex_ros.nodes.core.protocol import decode_statuses
-from eigendex_ros.nodes.launching.dds import dds_environment
 from eigendex_ros.trials.log.messages import DIAGNOSTICS, header_stamp_ns
 from eigendex_ros.trials.log.reader import TrialLog, read_log
 
@@ -61,7 +61,7 @@ class Hosts(ExitStack):
         return server
 
     def tracker(self, pose: np.ndarray) -> Watched:
-        environment = self.clock.environment | dds_environment()  # Only its own host hears it.
+        environment = self.clock.environment | LOOPBACK  # Only its own host hears it.
         command = (sys.executable, "-c", _TRACKER, *pose)
         return Watched(*command, before=self.network.far.enter, environment=environment)
 

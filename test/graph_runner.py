@@ -12,8 +12,8 @@ from contextlib import suppress
 
 import psutil
 from cli_runner import COMMAND
+from own_dds import LOOPBACK
 
-from eigendex_ros.nodes.launching.dds import dds_environment
 from eigendex_ros.trials.analysis.score import score_paths
 
 _CALL = """
@@ -33,7 +33,7 @@ def ros_script(source: str, *words: str, before=None) -> str:
     """Runs another ROS program on this machine, and returns what it printed."""
     result = subprocess.run(
         [sys.executable, "-c", source, *words],
-        env=os.environ | dds_environment(),
+        env=os.environ | LOOPBACK,
         capture_output=True,
         text=True,
         timeout=90,

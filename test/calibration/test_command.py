@@ -27,6 +27,7 @@ from calibration_scene import (
 )
 from cli_runner import COMMAND, eigendex, eigendex_json
 from emulated_bench import emulate
+from own_dds import LOOPBACK
 
 from eigendex_ros.cli.main import main
 from eigendex_ros.config import ASSETS
@@ -34,7 +35,6 @@ from eigendex_ros.errors import InputError
 from eigendex_ros.geometry import pose_from_matrix
 from eigendex_ros.hardware.rig import load_rig
 from eigendex_ros.nodes.commissioning.listen import Listener
-from eigendex_ros.nodes.launching.dds import dds_environment
 from eigendex_ros.perception.calibration.files import Lens, load_extrinsics, load_intrinsics
 from eigendex_ros.perception.calibration.joint_offsets import load_joint_offsets
 from eigendex_ros.perception.calibration.joints import load_postures
@@ -45,7 +45,7 @@ from eigendex_ros.robot import load_robot
 
 HERE = Path(__file__).parent
 PATHS = os.pathsep.join(map(str, (HERE.parent, HERE.parents[1], os.environ.get("PYTHONPATH", "."))))
-ENVIRONMENT = os.environ | dds_environment() | {"PYTHONPATH": PATHS}
+ENVIRONMENT = os.environ | LOOPBACK | {"PYTHONPATH": PATHS}
 EXAMPLES = ASSETS / "calibration"
 T = transform((0.4, -1.2, 0.9), (-120, 10, 20))
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import trimesh
 import yaml
+from cli_runner import eigendex_json
 from ray_lab import ISOLATE, UNSHARE, RayLab, kill_tree
 from urdf_hand import write_hand
 
@@ -19,9 +20,7 @@ from eigendex_ros.learning.optimizer.run import optimize
 from eigendex_ros.learning.prior.fit import fit_prior
 from eigendex_ros.learning.prior.hand import load_hand
 from eigendex_ros.trials.analysis.score import score_paths
-from eigendex_ros.trials.evaluation.evaluate import evaluate
 from eigendex_ros.trials.log.reader import read_log
-from eigendex_ros.trials.planning.planner import make_plan
 from eigendex_ros.trials.task import load_task
 
 _SHORT_TRIALS = ("cube_reorientation", "trials:=500", "time_limit_s:=1")
@@ -69,8 +68,9 @@ def test_a_users_tool_and_policy_give_the_same_logs_as_on_this_machine(lab, tmp_
     values = {"task": str(lab.folder / "mallet.yaml"), "policy": str(lab.folder / "my.onnx")}
     values |= {"trials": "2", "time_limit_s": "0.2", "pose": "camera", "record_frames": "true"}
 
-    here = list(evaluate(make_plan("tool_task", values | {"log_dir": str(tmp_path)}), 1))
     words = [f"{name}:={value}" for name, value in values.items()]
+    eigendex_json("evaluate", "tool_task", *words, f"log_dir:={tmp_path / 'here'}")
+    here = score_paths([tmp_path / "here"])
     there = result_of(start(lab, "evaluate", "tool_task", *words))["trials"]
     scores = score_paths([lab.folder / "trials"])
     assert [trial["log"] for trial in there] == [str(score.log) for score in scores]

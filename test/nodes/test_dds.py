@@ -5,9 +5,8 @@ import subprocess
 import sys
 
 import pytest
+from own_dds import LOOPBACK
 from two_machines import FAR, NEAR, two_machines_or_skip
-
-from eigendex_ros.nodes.launching.dds import dds_environment
 
 # Says its name until it has heard the other's, and says that it has. Ours also says where it binds.
 _CHAT = """
@@ -47,7 +46,7 @@ def network():
 def chat(network, tmp_path):
     def run(vendor_on, hosts=(), patience_s=30) -> list[str]:
         """What our node says, and a vendor's that has the default settings."""
-        plain = {k: v for k, v in os.environ.items() if k not in dds_environment()}
+        plain = {k: v for k, v in os.environ.items() if k not in LOOPBACK}
         talkers = [
             subprocess.Popen(
                 [sys.executable, "-c", _CHAT, *names, str(patience_s), tmp_path, *hosts],

@@ -5,18 +5,18 @@ import time
 
 import pytest
 import rclpy
+from own_dds import LOOPBACK
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from eigendex_ros.nodes.core import qos
 from eigendex_ros.nodes.core.spinner import Spinner
-from eigendex_ros.nodes.launching.dds import dds_environment
 
 
 @pytest.fixture
 def node(monkeypatch):
-    for name, value in dds_environment().items():
+    for name, value in LOOPBACK.items():
         monkeypatch.setenv(name, value)
     context = rclpy.Context()
     rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)

@@ -3,6 +3,7 @@
 import os
 import socket
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +12,7 @@ from eigendex_ros.errors import InputError
 
 _FAST_DDS = "rmw_fastrtps_cpp"
 _LOOPBACK_PROFILE = ASSETS / "config" / "dds-loopback.xml"
+_KILTED_RCLPY = 9
 _XML_SPACE = "http://www.eprosima.com"
 
 
@@ -28,10 +30,10 @@ def route_to(host: str) -> tuple[str, str]:
         raise InputError(f"cannot find a way to the host {host}: {error.strerror}") from None
 
 
-def dds_environment(hosts: Sequence[str] = (), folder: Path | None = None) -> dict[str, str]:
+def dds_environment(hosts: Sequence[str], folder: Path) -> dict[str, str]:
     """Variables to set on top of the current ones. The domain stays the user's, for RViz.
 
-    With `hosts` a profile is written to `folder`, which must last until the nodes have started.
+    A profile is written to `folder`, which must last until the nodes have started.
     """
     shared = {"RMW_IMPLEMENTATION": middleware(), "ROS_DISCOVERY_SERVER": ""}
     if middleware() != _FAST_DDS:
@@ -39,15 +41,18 @@ def dds_environment(hosts: Sequence[str] = (), folder: Path | None = None) -> di
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
             "ROS_STATIC_PEERS": ";".join(hosts),
         }
-    profile = _LOOPBACK_PROFILE
-    if hosts:
-        assert folder
-        (profile := folder / "dds.xml").write_bytes(_profile_for(hosts))
+    # From Kilted on, Fast DDS has other names. It drops a whole profile for one that it does not
+    # know, and then binds every interface.
+    renamed = int(version("rclpy").partition(".")[0]) >= _KILTED_RCLPY
+    xml = _profile_for(hosts) if hosts else _LOOPBACK_PROFILE.read_bytes()
+    if renamed:
+        xml = xml.replace(b"heartbeatPeriod", b"heartbeat_period")
+    (profile := folder / "dds.xml").write_bytes(xml)
     return shared | {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_STATIC_PEERS": "",
-        "FASTRTPS_DEFAULT_PROFILES_FILE": str(profile),
-        "FASTDDS_DEFAULT_PROFILES_FILE": str(profile),  # Its name from Kilted on.
+        "FASTRTPS_DEFAULT_PROFILES_FILE": "" if renamed else str(profile),
+        "FASTDDS_DEFAULT_PROFILES_FILE": str(profile),
     }
 
 
