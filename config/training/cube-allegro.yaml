@@ -43,3 +43,14 @@ stages:
     tolerance: [0.4, 0.318]
     physics: {steps_per_tick: 8}
     costs: {drop: 6, speed: 0.0015, saturation: 0.001}
+  # The last tenth of a radian. Goals now pay less often, so higher costs would teach it to rest.
+  - samples: 4_000_000
+    tolerance: [0.2, 0.12]
+    precision_weight: 1.5
+    goal_timeout_s: 12
+    disturbances: {pose_delay_s: 0.1, pose_noise_m: 0.002, pose_noise_rad: 0.025}
+    costs: {off_center: 0.016, speed: 0.001, saturation: 0.0006}
+  - samples: 8_000_000
+    tolerance: [0.12, 0.1]
+    kl_target: [0.03, 0.012]
+    costs: {off_center: 0.024}
