@@ -12,12 +12,19 @@ import socket
 import subprocess
 import sys
 import time
+import uuid
 from collections import deque
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 NEAR, FAR = "192.0.2.1", "192.0.2.2"  # Reserved for documentation.
 _SOL_PACKET, _PACKET_VNET_HDR, _EVERY_PROTOCOL = 263, 15, 3
 _SETNS = ctypes.CDLL(None).setns
+# Fast DDS 3 tells machines apart by this file.
+_BOOT = """ip link set lo up
+if [ -e /etc/machine-id ]; then mount --bind "$0" /etc/machine-id; fi
+echo up; cat"""
 
 
 class Machine:
@@ -25,9 +32,11 @@ class Machine:
 
     def __init__(self, resources: ExitStack, first: "Machine | None" = None) -> None:
         own_user = [] if first else ["--user", "--map-root-user"]
+        identity = Path(resources.enter_context(TemporaryDirectory()), "machine-id")
+        identity.write_text(f"{uuid.uuid4().hex}\n")
         self._holder = resources.enter_context(
             subprocess.Popen(
-                ["unshare", *own_user, "--net", "sh", "-c", "ip link set lo up && echo up && cat"],
+                ["unshare", *own_user, "--net", "--mount", "sh", "-ec", _BOOT, identity],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 preexec_fn=first and first.enter,
@@ -40,9 +49,11 @@ class Machine:
 
     def enter(self) -> None:
         """As a `preexec_fn`, puts the new process on this machine."""
-        for kind in ("user", "net"):
+        folder = Path.cwd()
+        for kind in ("user", "net", "mnt"):
             if _SETNS(os.open(f"/proc/{self.pid}/ns/{kind}", os.O_RDONLY), 0):
                 raise OSError(f"cannot enter the {kind} namespace")
+        os.chdir(folder)
 
     def shell(self, script: str) -> None:
         subprocess.run(["sh", "-ec", script], preexec_fn=self.enter, check=True, timeout=30)
