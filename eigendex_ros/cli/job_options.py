@@ -17,4 +17,6 @@ CLUSTER_TIMEOUT_S = 60.0
 
 def one_thread_a_job() -> None:
     """Call before NumPy is imported: its threads would only compete with the other jobs."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(
+        OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1"
+    )  # Their count changes rounding.
