@@ -26,9 +26,10 @@ mount --bind /dev/null /etc/resolv.conf  # Or Ray would ask a name server for th
 exec "$@"
 """
 _NODES = """
-import sys
+import inspect, sys
 from ray.cluster_utils import Cluster
-cluster = Cluster(enable_token_auth=False)
+has_tokens = "enable_token_auth" in inspect.signature(Cluster).parameters  # From Ray 2.61 on.
+cluster = Cluster(enable_token_auth=False) if has_tokens else Cluster()
 for _ in range(2):
     node = cluster.add_node(num_cpus=1, include_dashboard=False, no_monitor=True,
                             include_log_monitor=False, node_ip_address="127.0.0.1")

@@ -69,7 +69,7 @@ def test_a_callback_that_raises_loses_no_other_message(node):
 
 def test_with_nothing_to_do_it_sleeps_for_the_time_given(node):
     spinner = Spinner(node)
-    node.destroy_subscription(node.create_subscription(String, "text", print, 1))
+    node.destroy_subscription(node.create_subscription(String, "text", lambda _: None, 1))
     node.create_guard_condition(print)
     began_s = time.monotonic()
     spinner.spin(0.02)

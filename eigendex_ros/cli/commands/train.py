@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from eigendex_ros.cli.output import JsonFlag, print_json
+from eigendex_ros.cli.output import JsonFlag, print_json, stdout_to_stderr
 
 app = typer.Typer()
 _TRAINERS = {
@@ -27,8 +27,6 @@ def train(
 ) -> None:
     """Train a policy, and export it."""
     import importlib
-    import sys
-    from contextlib import redirect_stdout
 
     from eigendex_ros.config import find, lookup, read_document
     from eigendex_ros.errors import InputError
@@ -41,7 +39,7 @@ def train(
         trainer = importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise InputError(f"{error}; training needs: pip install 'eigendex_ros[train]'") from None
-    with redirect_stdout(sys.stderr):  # Libraries print as they train.
+    with stdout_to_stderr():  # Libraries print as they train.
         result = trainer.train(path, out or Path("runs") / path.stem, resume)
     if not result:  # Under torchrun, only the first process reports.
         return

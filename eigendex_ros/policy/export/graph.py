@@ -127,6 +127,8 @@ def build_graph(actor: Actor) -> tuple[onnx.ModelProto, Ports]:
             state.append(StatePort(input=name, output=f"{name}_next", shape=(1, layer.width)))
             op.name(tensor, state[-1].output)
     if actor.layer_norm:
+        # Centred first: ONNX Runtime 1.23 takes the variance as a difference of large squares.
+        x = op("Sub", x, op("ReduceMean", x, axes=[1]))
         x = op("LayerNormalization", x, *actor.layer_norm, epsilon=LAYER_NORM_EPSILON)
     for affine in actor.dense[:-1]:
         x = op("Gemm", x, *affine, transB=1)
