@@ -62,7 +62,9 @@ def _supervise(graph: Graph, stopped: Callable[[], bool]) -> int:
                 for process in running.values():
                     process.terminate()
     finally:
-        for process in running.values():
+        for name, process in running.items():
+            if kill_at_s:
+                print(f"eigendex: the {name} node did not end, and was killed", file=sys.stderr)
             process.kill()
             process.wait()
     return max(status, int(bool(required & running.keys())))
