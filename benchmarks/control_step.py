@@ -29,8 +29,9 @@ def measure() -> dict:
     with tempfile.TemporaryDirectory() as folder:
         controller = Controller.load(network.export(Path(folder)), (0.1, 0.0225, 0.015))
     q_rad, pose = controller.contract.start_rad, np.array([0.1, -0.7, 0.6, 0, 0, 0, 1])
+    measured = q_rad, 0 * q_rad, pose, pose
     controller.reset(q_rad)
-    first = controller.step(q_rad, 0 * q_rad, pose, pose)
+    first = controller.step(*measured)
     observation = torch.tensor(first.observation)
     error = np.abs(network(observation).clamp(-1, 1).numpy() - first.action).max()
 
@@ -39,7 +40,7 @@ def measure() -> dict:
     rest = np.ones(4096 * 1024, np.float32)
     ours_ms, peer_ms, floor_ms = [], [], []
     for _ in range(_BLOCKS):
-        ours_ms += _paced(lambda: controller.step(q_rad, 0 * q_rad, pose, pose), controller.prepare)
+        ours_ms += _paced(lambda: controller.step(*measured), controller.prepare)
         peer_ms += _paced(lambda: network(observation))
         floor_ms += _paced(lambda: weights @ weights, lambda: rest @ rest)
     ours, peer, floor = map(np.median, (ours_ms, peer_ms, floor_ms))

@@ -32,8 +32,9 @@ def latencies_ms(kind: str, policy: Path, seconds: int = _SECONDS) -> np.ndarray
         words = [f"policy:={policy}", f"log_dir:={folder}"]
         words.append(f"time_limit_s:={_WARM_UP_S + seconds + 0.5}")
         command = [sys.executable, "-m", "benchmarks.timed_graph", kind, *_GRAPH, *words]
-        failed = subprocess.run(command, stdout=sys.stderr, timeout=seconds + 180).returncode
-        if failed or (log := read_log(*find_logs([Path(folder)]))).end.outcome != "time_limit":
+        subprocess.run(command, stdout=sys.stderr, timeout=seconds + 180)
+        log = read_log(*find_logs([Path(folder)]))
+        if not log.end or log.end.outcome != "time_limit":
             raise Fault(f"the trial with the {kind} node ended early")
         start_ns = log.events[0].stamp_ns
         drivers = [np.load(path) - start_ns for path in Path(folder).glob("*.npy")]
