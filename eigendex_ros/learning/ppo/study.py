@@ -29,7 +29,7 @@ def compare_curves(
         panel.plot(samples[0], mean, label=name)
         panel.fill_between(samples[0], low, high, alpha=0.15)
         final[name], whole[name] = scores[:, -1], runs[:, :, 1].mean(axis=1)
-    panel.set(xlabel="samples", ylabel=f"{score} in training: mean and 95% interval")
+    panel.set(xlabel="samples", ylabel=score, title="In training: mean and 95% interval")
     panel.legend()
     figure.savefig(picture := out_dir / "curves.png", dpi=100)
     return {
