@@ -47,7 +47,7 @@ class _BoundSession:
     def __init__(
         self, session: onnxruntime.InferenceSession, inputs: dict[str, np.ndarray], names: list[str]
     ) -> None:
-        self.inputs = inputs
+        self.inputs = inputs  # The binding holds only their addresses.
         # Copies, because a graph may hand an input back as an output.
         copies = map(np.array, first_run(session, names, inputs))
         self.outputs = dict(zip(names, copies, strict=True))
