@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from xml.etree import ElementTree
@@ -131,7 +131,7 @@ def all_angles(model: "mujoco.MjModel", q_rad: np.ndarray) -> np.ndarray:
     """The robot's part of `qpos`, from (..., driven joints): mimic joints follow their leaders."""
     if not model.neq:
         return q_rad
-    angles_rad = np.empty((*q_rad.shape[:-1], model.nu + model.neq))
+    angles_rad = np.empty_like(q_rad, shape=(*q_rad.shape[:-1], model.nu + model.neq))
     angles_rad[..., model.actuator_trnid[:, 0]] = q_rad
     offset_rad, multiplier = model.eq_data[:, :2].T
     angles_rad[..., model.eq_obj1id] = offset_rad + multiplier * angles_rad[..., model.eq_obj2id]
@@ -144,18 +144,20 @@ class Kinematics:
     def __init__(self, robot: Robot, joint_names: tuple[str, ...]) -> None:
         import mujoco
 
-        self.robot, self._forward = robot, mujoco.mj_kinematics
-        self._data = mujoco.MjData(robot.model)
-        self._qpos, xquat = self._data.qpos, self._data.xquat
-        self._parts = (self._data.xpos, xquat[:, 1:], xquat[:, 0])  # Views: position, xyz, w.
+        self.robot, data = robot, mujoco.MjData(robot.model)
         self._order = joint_order(joint_names, robot.joint_names)
+        # `place` reads `qpos`, and fills `placed`: each link's position, xyz and w.
+        self.place = partial(mujoco.mj_kinematics, robot.model, data)
+        self.qpos, self.placed = data.qpos, (data.xpos, data.xquat[:, 1:], data.xquat[:, :1])
+
+    def qpos_of(self, q_rad: np.ndarray) -> np.ndarray:
+        return all_angles(self.robot.model, q_rad.take(self._order, 1))
 
     def link_poses(self, q_rad: np.ndarray) -> np.ndarray:
         """(batch, links, 7) in the robot frame from (batch, joints); links as in `link_names`."""
-        model, data = self.robot.model, self._data
-        poses = np.empty((len(q_rad), model.nbody, 7))
-        for row, q in enumerate(all_angles(model, q_rad.take(self._order, 1))):
-            self._qpos[:] = q
-            self._forward(model, data)
-            poses[row, :, :3], poses[row, :, 3:6], poses[row, :, 6] = self._parts
+        poses = np.empty((len(q_rad), len(self.robot.link_names), 7))
+        for row, qpos in enumerate(self.qpos_of(q_rad)):
+            self.qpos[:] = qpos
+            self.place()
+            poses[row, :, :3], poses[row, :, 3:6], poses[row, :, 6:] = self.placed
         return poses

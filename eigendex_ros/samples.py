@@ -1,16 +1,15 @@
 """Stamped measurements, as they pass between devices, the policy and the referee."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from eigendex_ros.errors import InputError
 
 
-@dataclass(frozen=True)
-class JointSample:
+class JointSample(NamedTuple):
     stamp_ns: int
     names: tuple[str, ...]
     q_rad: np.ndarray
@@ -22,8 +21,7 @@ class JointSample:
         return JointSample(self.stamp_ns, names, self.q_rad[order], self.qd_rad_s[order])
 
 
-@dataclass(frozen=True)
-class PoseSample:
+class PoseSample(NamedTuple):
     stamp_ns: int  # When it was captured, not when it was published.
     pose: np.ndarray  # In the robot frame: x y z qx qy qz qw.
     measured: bool = True  # False for a tracker's prediction, which never scores.

@@ -27,7 +27,7 @@ from eigendex_ros.policy.export.graph import build_graph
 from eigendex_ros.samples import JointSample
 from eigendex_ros.sim.camera import SimCameras, default_cameras
 from eigendex_ros.trials.analysis.replay import replay_log
-from eigendex_ros.trials.referee import waypoint_distance_m
+from eigendex_ros.trials.goal_distance import waypoint_distance_m
 from eigendex_ros.trials.task import load_task
 from eigendex_ros.trials.trajectory import load_trajectory
 

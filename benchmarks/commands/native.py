@@ -14,33 +14,34 @@ def _watch() -> None:
     import mujoco
     from onnxruntime import InferenceSession
 
-    from eigendex_ros.trials.evaluation.direct_trial import DirectTrial
+    from eigendex_ros.trials.evaluation.evaluate import _TrialJob
 
     spent_s = 0.0
 
     def timed(function: Callable) -> Callable:
         def call(*arguments: object) -> object:
             nonlocal spent_s
-            began_s = time.thread_time()
+            began_s = time.perf_counter()  # Reading the CPU time here would add 2% to the run.
             result = function(*arguments)
-            spent_s += time.thread_time() - began_s
+            spent_s += time.perf_counter() - began_s
             return result
 
         return call
 
-    def run(*arguments: object, run: Callable = DirectTrial.run) -> object:
+    def run_trial(*arguments: object, run: Callable = _TrialJob.__call__) -> object:
         nonlocal spent_s
+        spent_s, began_s, began_cpu_s = 0.0, time.perf_counter(), time.thread_time()
         score = run(*arguments)
+        on_cpu = (time.thread_time() - began_cpu_s) / (time.perf_counter() - began_s)
         with Path(TALLY).open("a") as tally:
-            print(spent_s, file=tally)
-        spent_s = 0.0
+            print(spent_s * on_cpu, file=tally)
         return score
 
-    DirectTrial.run = run
+    _TrialJob.__call__ = run_trial
+    for owner, name in ((mujoco.MjSpec, "compile"), (InferenceSession, "run_with_iobinding")):
+        setattr(owner, name, timed(getattr(owner, name)))
     for name in ("mj_step", "mj_kinematics", "mj_collision"):
         setattr(mujoco, name, timed(getattr(mujoco, name)))
-    for name in ("run", "run_with_iobinding"):
-        setattr(InferenceSession, name, timed(getattr(InferenceSession, name)))
 
 
 if __name__ in ("__main__", "__mp_main__"):  # The second is a worker that was not forked.

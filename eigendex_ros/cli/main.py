@@ -1,5 +1,6 @@
 """Entry point: finds the commands, and turns errors into one line and an exit status."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -30,6 +31,7 @@ def main() -> None:
     if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
         os.environ["PYTHONUTF8"] = "1"  # Or no path with an accent could be opened or logged.
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+    gc.set_threshold(50_000)  # Imports make little garbage, and the default keeps looking for it.
     os.environ.setdefault("MUJOCO_GL", "disable")  # Nothing draws with OpenGL.
     os.environ.setdefault("PYTHONIOENCODING", ":backslashreplace")  # For the nodes.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")

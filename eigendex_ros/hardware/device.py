@@ -1,7 +1,7 @@
 """What every device offers to the driver."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,8 +13,7 @@ class Check:
     detail: str
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     stamp_s: float  # When the oldest of these values arrived.
     q_rad: np.ndarray
     qd_rad_s: np.ndarray

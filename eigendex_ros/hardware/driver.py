@@ -144,7 +144,7 @@ class Driver:
         try:
             raw = self.device.read(now_s)
             if raw is not None and (last is None or raw.stamp_s != last.stamp_s):
-                self.reading = replace(raw, q_rad=raw.q_rad - self._offsets_rad)
+                self.reading = raw._replace(q_rad=raw.q_rad - self._offsets_rad)
             self._control(now_s)
         except Fault as fault:
             if self.guard.powered or not self.guard.fault:

@@ -10,7 +10,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from eigendex_ros.perception.raster import apply, kernel
+from eigendex_ros.compiled import kernel
+from eigendex_ros.perception.raster import apply
 
 Triple = tuple[float, float, float]
 _LEAST_LEVER_M = 0.025

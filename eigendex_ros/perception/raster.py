@@ -1,18 +1,10 @@
 """Draws triangles into a depth image, without OpenGL."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numba import njit
+
+from eigendex_ros.compiled import kernel
 
 _NEAR_M = 0.01
-
-
-def kernel(signature: str | None = None) -> Callable[[Callable[..., Any]], Any]:
-    """Compiles a function and caches it on disk. With a signature that happens on import, so no
-    frame waits for the compiler. One without is a helper, which other kernels take in."""
-    return njit(signature, cache=True, nogil=True, error_model="numpy", forceinline=not signature)
 
 
 @kernel()

@@ -5,8 +5,8 @@ from functools import cache
 import mujoco
 import numpy as np
 
+from eigendex_ros.compiled import kernel
 from eigendex_ros.geometry import XYZW_FROM_WXYZ, pose_to_matrix, transform_points
-from eigendex_ros.perception.raster import kernel
 from eigendex_ros.robot import Kinematics, load_robot
 from eigendex_ros.samples import JointSample
 from eigendex_ros.shapes import Box, Mesh

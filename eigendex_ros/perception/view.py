@@ -6,10 +6,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from eigendex_ros.compiled import kernel
 from eigendex_ros.errors import InputError
 from eigendex_ros.perception.camera import Frame, Intrinsics
 from eigendex_ros.perception.fitting import row, to_pixel
-from eigendex_ros.perception.raster import apply, blank, draw, kernel
+from eigendex_ros.perception.raster import apply, blank, draw
 
 _ROBOT_MARGIN_RAD = 0.006  # Covers errors of calibration and shape: 4 pixels of 640.
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from eigendex_ros.errors import InputError
 from eigendex_ros.policy.contract import Contract
 from eigendex_ros.samples import joint_order
 
@@ -14,6 +15,7 @@ class ActionRule:
         groups = [contract.group_of(name) for name in names]
         mode = np.array([group.mode for group in groups])
         margin_rad = np.array([group.margin_rad for group in groups])
+        self._names, self._has_margin = names, margin_rad > 0
         self._limit = spec.clip or np.inf
         self._lower_rad, self._upper_rad = contract.lower_rad, contract.upper_rad
         self.lower_target_rad = self._lower_rad + margin_rad
@@ -44,6 +46,15 @@ class ActionRule:
         self._weights = np.vstack(
             [np.diag(mode == "delta"), np.diag(mode == "relative"), negative, positive - negative]
         )
+
+    def check_start(self, q_rad: np.ndarray) -> None:
+        """Raises InputError if a joint is inside its margin: the first target would jump out."""
+        lower_rad, upper_rad = self.lower_target_rad, self.upper_target_rad
+        for i in np.flatnonzero(self._has_margin & ((q_rad < lower_rad) | (q_rad > upper_rad))):
+            raise InputError(
+                f"{self._names[i]} is at {q_rad[i]:.3f} rad; it must start from "
+                f"{lower_rad[i]:.3f} to {upper_rad[i]:.3f}"
+            )
 
     def clip(self, mean: np.ndarray) -> np.ndarray:
         """The action for a network's raw output, as a new array."""

@@ -67,9 +67,9 @@ class Network:
         session: onnxruntime.InferenceSession | None = None,
     ) -> None:
         """`session` saves opening `model` again, if the caller has already done so."""
-        self._observation = np.zeros((1, observation_size), np.float32)
+        self.observation = np.zeros((1, observation_size), np.float32)
         self._fed_state = {port.input: np.zeros(port.shape, np.float32) for port in ports.state}
-        inputs = {ports.observation: self._observation, **self._fed_state}
+        inputs = {ports.observation: self.observation, **self._fed_state}
         self.ahead: _BoundSession | None = None
         if ports.state and len(model) > _SPLIT_ABOVE_BYTES:
             from eigendex_ros.policy.split import split_state_work  # `onnx` is slow to import.
@@ -81,8 +81,9 @@ class Network:
                 inputs |= self.ahead.outputs
         names = [ports.action, *(port.output for port in ports.state)]
         self._main = _BoundSession(session or open_session(model), inputs, names)
-        self._mean = self._main.outputs[ports.action]
+        self._output = output = self._main.outputs[ports.action]
         # Each step overwrites these arrays.
+        self.mean = output.astype(np.result_type(output, np.float32), copy=False)
         self.state = {port.input: self._main.outputs[port.output] for port in ports.state}
         self.reset()
 
@@ -100,10 +101,16 @@ class Network:
                 self.ahead.run()
             self._prepared = True
 
-    def step(self, observation: np.ndarray) -> np.ndarray:
-        """The mean action (1, m) for an observation (1, n)."""
+    def run(self) -> None:
+        """One step, from `observation` to `mean`."""
         self.prepare()
-        self._observation[:] = observation
         self._main.run()
         self._prepared = False
-        return self._mean.copy()
+        if self.mean is not self._output:
+            self.mean[:] = self._output
+
+    def step(self, observation: np.ndarray) -> np.ndarray:
+        """The mean action (1, m) for an observation (1, n)."""
+        self.observation[:] = observation
+        self.run()
+        return self.mean.copy()

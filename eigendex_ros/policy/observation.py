@@ -15,15 +15,15 @@ from eigendex_ros.policy.terms import TERMS
 
 ENTRY_POINT_GROUP = "eigendex_ros.terms"
 MAX_SIZE = 100_000
-_NO_ROWS = slice(0)
 
 
 class Observer:
-    """Computes observations for a batch, and keeps the terms' histories."""
+    """Computes observations for a batch."""
 
     def __init__(self, contract: Contract, example: Signals) -> None:
-        """`example` fixes the batch size and the terms' widths."""
-        specs, batch = contract.observation.terms, len(example.q_rad)
+        """`example` gives the terms' widths."""
+        specs = contract.observation.terms
+        self.built_in = all(spec.term.lower() in TERMS for spec in specs)
         self._terms = [_build(contract, spec) for spec in specs]
         widths = [term(example)[0].size for term in self._terms]
         self.slices: list[tuple[str, slice]] = []  # A term may appear more than once.
@@ -36,25 +36,21 @@ class Observer:
         self._scale = np.repeat([[spec.scale for spec in specs]], widths, 1)
         limits = np.repeat([np.inf if spec.clip is None else spec.clip for spec in specs], widths)
         self._limits = limits if np.isfinite(limits).any() else None
-        self._history = _History(specs, widths, batch) if self.size > sum(widths) else None
+        self.history = History(specs, widths) if self.size > sum(widths) else None
 
-    def observe(self, signals: Signals, fresh: np.ndarray | slice = _NO_ROWS) -> np.ndarray:
-        """(batch, size) in float32. Advances the histories, so call it once a tick.
-
-        In the rows that are `fresh`, each value fills its whole history, as in Isaac Lab.
-        """
+    def newest(self, signals: Signals) -> np.ndarray:
+        """(batch, n) in float32: the whole observation, unless a term has a history."""
         batch = len(signals.q_rad)
         values = np.concatenate([term(signals).reshape(batch, -1) for term in self._terms], 1)
         if self._limits is not None:
-            values = values.clip(-self._limits, self._limits)
-        newest = (values * self._scale).astype(np.float32)
-        return self._history.advance(newest, fresh) if self._history else newest
+            values = np.minimum(np.maximum(values, -self._limits), self._limits)
+        return (values * self._scale).astype(np.float32)
 
 
-class _History:
+class History:
     """Each term's last values, oldest first."""
 
-    def __init__(self, specs: tuple[TermSpec, ...], widths: list[int], batch: int) -> None:
+    def __init__(self, specs: tuple[TermSpec, ...], widths: list[int]) -> None:
         columns = np.split(np.arange(sum(widths)), np.cumsum(widths)[:-1])
         filled, shifted, start = [], [], sum(widths)
         for spec, own in zip(specs, columns, strict=True):
@@ -63,12 +59,12 @@ class _History:
             start += len(filled[-1])
         # Both index the newest values followed by the last observation.
         self._filled, self._shifted = np.concatenate(filled), np.concatenate(shifted)
-        self._last = np.zeros((batch, len(self._filled)), dtype=np.float32)
 
-    def advance(self, newest: np.ndarray, fresh: np.ndarray | slice) -> np.ndarray:
-        self._last = np.concatenate([newest, self._last], 1).take(self._shifted, 1)
-        self._last[fresh] = newest[fresh].take(self._filled, 1)
-        return self._last.copy()
+    def advance(self, last: np.ndarray, newest: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+        """Updates `last`. In a `fresh` row, each value fills its history, as in Isaac Lab."""
+        shifted = np.concatenate([newest, last], 1).take(self._shifted, 1)
+        last[:] = np.where(fresh, newest.take(self._filled, 1), shifted)
+        return last.astype(np.float32)
 
 
 def _build(contract: Contract, spec: TermSpec) -> Term:

@@ -1,5 +1,7 @@
 """A contract applied to a batch of robots: everything around the network."""
 
+from copy import copy
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,28 +15,46 @@ from eigendex_ros.robot import Kinematics, load_robot
 class Pipeline:
     """Deployment runs a batch of one, training a batch of many. Each tick: `observe`, then `act`.
 
-    All arrays have a leading batch axis, with joints in the contract's order.
+    All arrays have a leading batch axis, with joints in the contract's order. `Controller` runs a
+    recording of these two methods, so they never branch on a value, and remember only in `memory`.
     """
 
     def __init__(self, contract: Contract, batch: int = 1, grasp_box_m: ArrayLike = 0.0) -> None:
         self.contract = contract
         self.action_rule = ActionRule(contract)
         self.grasp_box_m = np.zeros((batch, 3)) + np.asarray(grasp_box_m)
-        self.previous_target_rad = np.tile(contract.start_rad, (batch, 1))
-        self.previous_action = np.zeros((batch, self.action_rule.size))
-        self._fresh = np.ones(batch, dtype=bool)
-        self._any_fresh = True  # Spares the usual tick a look at the array.
-        self._previous_q_rad = np.zeros((batch, len(contract.joints)))
-        self._previous_object_pose = np.zeros((batch, 7))
-        self._kinematics = Kinematics(load_robot(contract.robot), contract.joint_names)
+        self.kinematics = Kinematics(load_robot(contract.robot), contract.joint_names)
+        joints = len(contract.joints)
+        self._edges = np.cumsum([0, 1, joints, 7, joints, self.action_rule.size])
+        self._use(np.ones((batch, self._edges[-1])))
+        self.reset(contract.start_rad)
         q_rad, pose = self.previous_target_rad, np.tile([0.0, 0, 0, 0, 0, 0, 1], (batch, 1))
         self.observer = Observer(contract, self.signals(q_rad, 0 * q_rad, pose, pose))
+        if self.observer.history:
+            self._use(np.hstack([self.memory, np.zeros((batch, self.observer.size))]))
+
+    def _use(self, memory: np.ndarray) -> None:
+        self.memory = memory
+        (
+            self._fresh,
+            self._previous_q_rad,
+            self._previous_object_pose,
+            self.previous_target_rad,
+            self.previous_action,
+            self._previous_observation,
+        ) = np.split(memory, self._edges[1:], 1)
+
+    def over(self, memory: np.ndarray) -> "Pipeline":
+        """The same rules, with another array for their `memory`."""
+        other = copy(self)
+        other._use(memory)
+        return other
 
     def reset(self, q_rad: np.ndarray, rows: np.ndarray | slice = slice(None)) -> None:
         """Starts an episode in `rows`; `q_rad` becomes their previous targets."""
         self.previous_target_rad[rows] = q_rad
         self.previous_action[rows] = 0
-        self._fresh[rows] = self._any_fresh = True
+        self._fresh[rows] = 1
 
     def signals(
         self,
@@ -43,20 +63,17 @@ class Pipeline:
         object_pose: np.ndarray,
         goal_pose: np.ndarray,
     ) -> Signals:
-        if self._any_fresh:
-            self._previous_q_rad[self._fresh] = q_rad[self._fresh]
-            self._previous_object_pose[self._fresh] = object_pose[self._fresh]
         return Signals(
             q_rad,
             qd_rad_s,
             object_pose,
             goal_pose,
-            self._previous_q_rad,
-            self._previous_object_pose,
+            np.where(self._fresh, q_rad, self._previous_q_rad),
+            np.where(self._fresh, object_pose, self._previous_object_pose),
             self.previous_target_rad,
             self.previous_action,
             self.grasp_box_m,
-            self._kinematics,
+            self.kinematics,
         )
 
     def observe(
@@ -66,12 +83,12 @@ class Pipeline:
         object_pose: np.ndarray,
         goal_pose: np.ndarray,
     ) -> np.ndarray:
-        """The observation, before `network_input` clips it."""
-        signals = self.signals(q_rad, qd_rad_s, object_pose, goal_pose)
-        observation = self.observer.observe(signals, self._fresh)
-        self._previous_q_rad, self._previous_object_pose = q_rad.copy(), object_pose.copy()
-        if self._any_fresh:
-            self._fresh[:] = self._any_fresh = False
+        """The observation in float32, before `network_input` clips it."""
+        observation = self.observer.newest(self.signals(q_rad, qd_rad_s, object_pose, goal_pose))
+        if history := self.observer.history:
+            observation = history.advance(self._previous_observation, observation, self._fresh)
+        self._previous_q_rad[:], self._previous_object_pose[:] = q_rad, object_pose
+        self._fresh[:] = 0
         return observation
 
     def network_input(self, observation: np.ndarray) -> np.ndarray:

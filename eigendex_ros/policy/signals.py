@@ -41,7 +41,7 @@ class Signals:
     @cached_property
     def keypoints_m(self) -> np.ndarray:
         """(2, batch, 4, 3): the object's, then the goal's."""
-        return keypoints(np.array([self.object_pose, self.goal_pose]), self.grasp_box_m)
+        return keypoints(np.stack([self.object_pose, self.goal_pose]), self.grasp_box_m)
 
 
 def link_point_weights(robot: Robot, link: str, point_m: Vector3) -> np.ndarray:

@@ -14,6 +14,7 @@ from eigendex_ros.shapes import Body, Box
 from eigendex_ros.sim.scene import build_model
 
 SETTLE_S = 1.5  # A tool in mid-air may already satisfy its first waypoint.
+_UNSTABLE = mujoco.mjtWarning.mjWARN_BADQACC.value
 
 
 class World:
@@ -25,7 +26,11 @@ class World:
         self.joint_names = contract.joint_names
         self._servos = joint_order(load_robot(contract.robot).joint_names, self.joint_names)
         self.joint_ids = self.model.actuator_trnid[self._servos, 0].astype(int)
-        self._period_s = 1 / contract.rate_hz
+        self._steps = round(1 / contract.rate_hz / self.model.opt.timestep)
+        self._pose_ids = self.model.nq - 7 + np.array([0, 1, 2, *(3 + i for i in XYZW_FROM_WXYZ)])
+        data = self.data  # Each look-up of its arrays costs as much as reading them.
+        self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
+        self._constraint_nm, self._warnings = data.qfrc_constraint, data.warning.number
         # MuJoCo would print its warnings, and write them to a file in the working folder.
         mujoco.set_mju_user_warning(lambda _: None)
 
@@ -39,24 +44,24 @@ class World:
 
     def step(self, q_target_rad: np.ndarray, duration_s: float | None = None) -> None:
         """Servos towards the targets, by default for one control period."""
-        self.data.ctrl[self._servos] = q_target_rad
-        steps = round((duration_s or self._period_s) / self.model.opt.timestep)
+        self._ctrl[self._servos] = q_target_rad
+        steps = round(duration_s / self.model.opt.timestep) if duration_s else self._steps
         mujoco.mj_step(self.model, self.data, steps)
-        if self.data.warning[mujoco.mjtWarning.mjWARN_BADQACC].number:
+        if self._warnings[_UNSTABLE]:
             raise Fault("the simulation became unstable")  # MuJoCo has reset its state.
 
     @property
     def q_rad(self) -> np.ndarray:
-        return self.data.qpos[self.joint_ids]
+        return self._qpos[self.joint_ids]
 
     @property
     def qd_rad_s(self) -> np.ndarray:
-        return self.data.qvel[self.joint_ids]
+        return self._qvel[self.joint_ids]
 
     @property
     def external_torque_nm(self) -> np.ndarray:
-        return self.data.qfrc_constraint[self.joint_ids]
+        return self._constraint_nm[self.joint_ids]
 
     @property
     def object_pose(self) -> np.ndarray:
-        return np.concatenate([self.data.qpos[-7:-4], self.data.qpos[-4:][XYZW_FROM_WXYZ]])
+        return self._qpos[self._pose_ids]

@@ -2,33 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Literal, get_args
+from collections.abc import Callable
 
 import numpy as np
 
-from eigendex_ros.geometry import XYZW_FROM_WXYZ, keypoints, quat_angle, quat_difference
+from eigendex_ros.geometry import XYZW_FROM_WXYZ
 from eigendex_ros.samples import PoseSample
+from eigendex_ros.tape import record
+from eigendex_ros.trials.goal_distance import goal_angle_rad, waypoint_distance_m
+from eigendex_ros.trials.outcome import Outcome
 from eigendex_ros.trials.task import CubeTask, Task, ToolTask
-
-Outcome = Literal[
-    "completed", "dropped", "stuck", "time_limit", "operator_stop", "fault", "incomplete"
-]
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
-GOAL_BOX_M = np.array([0.141, 0.03025, 0.0271])  # Upstream's rule uses this box for every tool.
-
-
-def waypoint_distance_m(object_pose: np.ndarray, goal_pose: np.ndarray) -> np.ndarray:
-    """The largest distance between matching keypoints. Batched over leading axes."""
-    return _longest_m(keypoints(object_pose, GOAL_BOX_M) - keypoints(goal_pose, GOAL_BOX_M))
-
-
-def _longest_m(apart_m: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.maximum.reduce(np.add.reduce(apart_m * apart_m, -1), -1))
-
-
-def goal_angle_rad(object_pose: np.ndarray, goal_pose: np.ndarray) -> np.ndarray:
-    """The rotation between two poses. Batched over leading axes."""
-    return quat_angle(quat_difference(object_pose[..., 3:], goal_pose[..., 3:]))
 
 
 class Referee(ABC):
@@ -36,7 +19,9 @@ class Referee(ABC):
 
     goal_pose: np.ndarray
 
-    def __init__(self, task: Task, tolerance: float) -> None:
+    def __init__(self, task: Task, tolerance: float, distance: Callable[..., np.ndarray]) -> None:
+        self._object, self._goal = np.zeros(7), np.zeros(7)
+        self._distance = record(distance, self._object, self._goal)
         self._tolerance = tolerance
         self.reached = 0
         self.error = np.nan  # Metres or radians, to the goal that was current before the tick.
@@ -50,7 +35,8 @@ class Referee(ABC):
             return
         if sample.measured:
             before = self.reached
-            self.error = self._distance(sample.pose)
+            self._object[:], self._goal[:] = sample.pose, self.goal_pose
+            self.error = self._distance()
             if self.is_dropped(sample.pose):
                 self.outcome = "dropped"
             elif self.error < self._tolerance:
@@ -66,9 +52,6 @@ class Referee(ABC):
     def is_dropped(self, pose: np.ndarray) -> bool: ...
 
     @abstractmethod
-    def _distance(self, pose: np.ndarray) -> float: ...
-
-    @abstractmethod
     def _on_hit(self) -> None: ...
 
 
@@ -76,18 +59,14 @@ class ToolReferee(Referee):
     """SimToolReal's rule: at most one waypoint a tick, and a miss does not clear the count."""
 
     def __init__(self, task: ToolTask) -> None:
-        super().__init__(task, task.rules.tolerance_m)
+        super().__init__(task, task.rules.tolerance_m, waypoint_distance_m)
         self._rules = task.rules
         self._goals = np.array(task.trajectory.goals)
-        self._goal_points_m = keypoints(self._goals, GOAL_BOX_M)
         self._hits = 0
         self.goal_pose = self._goals[0]
 
     def is_dropped(self, pose: np.ndarray) -> bool:
         return pose[2] < self._rules.drop_below_m
-
-    def _distance(self, pose: np.ndarray) -> float:
-        return float(_longest_m(keypoints(pose, GOAL_BOX_M) - self._goal_points_m[self.reached]))
 
     def _on_hit(self) -> None:
         self._hits += 1
@@ -104,7 +83,7 @@ class CubeReferee(Referee):
     """Uniform goal orientations. The seed alone fixes their sequence, whatever the policy does."""
 
     def __init__(self, task: CubeTask, seed: int) -> None:
-        super().__init__(task, task.rules.tolerance_rad)
+        super().__init__(task, task.rules.tolerance_rad, goal_angle_rad)
         self._task = task
         self._rng = np.random.default_rng(seed)
         self._draw_goal()
@@ -113,9 +92,6 @@ class CubeReferee(Referee):
         rules = self._task.rules
         too_low = rules.drop_below_m is not None and pose[2] < rules.drop_below_m
         return bool(too_low or math.hypot(*pose[:3].tolist()) > rules.drop_distance_m)
-
-    def _distance(self, pose: np.ndarray) -> float:
-        return float(goal_angle_rad(pose, self.goal_pose))
 
     def _on_hit(self) -> None:
         self.reached += 1

@@ -95,7 +95,8 @@ def test_it_shows_placement_camera_health_and_score(console, page, expect, monke
 
     at_goal = PoseSample(2 * 10**9, np.array(trial.task.trajectory.goals[0]))
     referee = RefereeSteps(trial, 0, age_limits(console.plan, trial))
-    console.publish(messages.REFEREE_RECORD, referee.judge(Tick(2 * 10**9, None, at_goal)))
+    referee.judge(Tick(2 * 10**9, None, at_goal))
+    console.publish(messages.REFEREE_RECORD, referee.records.take_one())
     console.graph.change(phase="running")
     expect(page.locator(".score")).to_have_text("1 of 39 waypoints")
     expect(page.locator("#time")).to_have_text("2.0 of 300 s")

@@ -1,7 +1,5 @@
 """`eigendex doctor`, and the comparison of an observation with training."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from rig_lab import Lab, failed_checks, patient_rig
@@ -42,7 +40,7 @@ def test_the_likely_cause_is_named(tmp_path):
     policy, q_rad, pose = load_policy(TOOL_POLICY), tick.joints.q_rad, tick.pose.pose
 
     def finding(pose=pose, **joints):
-        wrong = Tick(0, replace(tick.joints, **joints), PoseSample(0, pose))
+        wrong = Tick(0, tick.joints._replace(**joints), PoseSample(0, pose))
         return "; ".join(c.detail for c in check_start(policy, trial, wrong) if not c.ok)
 
     assert "(joint order" in finding(q_rad=q_rad[[0, 1, 3, 4, 2, 5, *range(6, 29)]])  # As in F5.

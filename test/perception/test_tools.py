@@ -58,7 +58,7 @@ def test_a_swung_tool_is_followed_with_the_hand_misplaced(name):
     offsets_rad = np.r_[np.full(7, 0.002), np.full(22, 0.02)]
     for q_rad, pose in swings(50, seed=5):
         frames, joints = scene.capture(pose, q_rad)
-        estimate = scene.estimator.update(frames, replace(joints, q_rad=q_rad + offsets_rad))
+        estimate = scene.estimator.update(frames, joints._replace(q_rad=q_rad + offsets_rad))
         if estimate.state == "tracking":
             errors_m.append(scene.error_m(estimate, pose))
     assert len(errors_m) >= 49 and max(errors_m) < 0.01

@@ -9,7 +9,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from policies import random_policy
 
+from eigendex_ros import Controller
 from eigendex_ros.errors import InputError
 from eigendex_ros.policy.contract import ActionSpec, Contract, TermSpec, load_contract
 from eigendex_ros.policy.pipeline import Pipeline
@@ -123,7 +125,8 @@ def test_naming_every_joint_sets_their_order(tmp_path):
 
 def test_an_installed_package_can_add_a_term(tmp_path, monkeypatch):
     (tmp_path / "lab_terms.py").write_text(
-        "def height(contract, gain: float):\n    return lambda s: gain * s.object_pose[:, 6:]"
+        "def height(contract, gain: float):\n"
+        "    return lambda s: gain * s.object_pose[:, 6:].round()"  # No tape can round.
     )
     (info := tmp_path / "lab_terms-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: lab_terms\nVersion: 1")
@@ -131,6 +134,9 @@ def test_an_installed_package_can_add_a_term(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     pipeline = pipeline_for(tmp_path, observation={"terms": [{"term": "height", "gain": 3}]})
     assert pipeline.observe(Q_RAD, Q_RAD, POSE, POSE).tolist() == [[3]]
+    controller = Controller.load(random_policy(tmp_path / "p.onnx", pipeline.contract))
+    controller.reset(Q_RAD[0])
+    assert controller.step(Q_RAD[0], Q_RAD[0], POSE[0], POSE[0]).observation.tolist() == [3]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,12 @@ def test_reset_clears_all_state_and_prepare_changes_nothing(controller):
     [
         ({"q_rad": np.zeros(22)}, "q_rad must hold 29 numbers"),
         ({"qd_rad_s": np.full(29, np.nan)}, "qd_rad_s is not finite"),
-        ({"goal_pose": np.zeros(7)}, "unit quaternion"),
+        ({"q_rad": [0.0]}, "q_rad must hold 29 numbers"),
+        ({"q_rad": np.zeros((1, 29))}, "q_rad must hold 29 numbers"),
+        ({"object_pose": 1.0}, "object_pose must hold 7 numbers"),
+        ({"object_pose": (np.inf, *POSE[1:])}, "object_pose is not finite"),
+        ({"goal_pose": np.zeros(7)}, "goal_pose must end in a unit quaternion"),
+        ({"object_pose": np.ones(7)}, "object_pose must end in a unit quaternion"),
     ],
 )
 def test_bad_input_is_refused_and_leaves_the_state_alone(controller, change, cause):

@@ -34,7 +34,8 @@ def near_miss(tool_policy, tmp_path_factory):
         pose = np.add(goal, [0, 0.005 if index < 10 else 0.025, 0, 0, 0, 0, 0])
         stamp_ns = index * 10**8
         tick = Tick(stamp_ns, None, PoseSample(stamp_ns, pose))
-        log.write(messages.REFEREE_RECORD, stamp_ns, steps.judge(tick))
+        steps.judge(tick)
+        log.write(messages.REFEREE_RECORD, stamp_ns, steps.records.take_one())
     end = Event(stamp_ns=stamp_ns, trial_id=trial.id, kind="end", outcome=steps.referee.outcome)
     log.write(messages.EVENTS, stamp_ns, end.encode())
     log.close()

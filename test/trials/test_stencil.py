@@ -14,6 +14,6 @@ def test_a_stencil_gives_the_encoders_own_bytes(names):
     rng = np.random.default_rng(0)
     for encode, sizes in ((joints, [len(names)] * 2), (messages.encode_pose, [7])):
         stencil = Stencil(encode, *sizes)
-        for stamp_ns in (1, 1_800_000_000_123_456_789):
-            arrays = [rng.normal(size=size) for size in sizes]
-            assert stencil(stamp_ns, *arrays) == encode(stamp_ns, *arrays)
+        stamps_ns = (1, 1_800_000_000_123_456_789)
+        columns = [rng.normal(size=(2, size)) for size in sizes]
+        assert stencil(stamps_ns, *columns) == list(map(encode, stamps_ns, *columns))

@@ -4,7 +4,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -119,7 +118,7 @@ class TopicDevice:
         if reading.stamp_s - torque_s > self._max_age_s:
             self.silence = f"no usable external torque on {self._settings.torque_topic}"
             return None
-        return replace(reading, external_torque_nm=torque_nm)
+        return reading._replace(external_torque_nm=torque_nm)
 
     def enable(self) -> None:
         if failed := [check for check in self.checks()[1:] if not check.ok]:

@@ -53,6 +53,8 @@ class Clearance:
             )
         self._model = model = spec.compile()
         self._data = mujoco.MjData(model)
+        self._qpos = self._data.qpos
+        self._hand = np.flatnonzero(~np.isin(joint_names, ARMS[robot].joint_names))
         self._robot_joints, self._obstacles = whole.joint_names, obstacles
         self._joints = joint_order(whole.joint_names, joint_names)
         self._palm = model.body(palm_link).id
@@ -68,12 +70,18 @@ class Clearance:
 
     def observe(self, names: tuple[str, ...], q_rad: np.ndarray) -> None:
         """Sets joints that another driver owns."""
-        self._data.qpos[joint_order(self._robot_joints, names)] = q_rad
+        self._qpos[joint_order(self._robot_joints, names)] = q_rad
 
-    def obstruction(self, q_from_rad: np.ndarray, q_to_rad: np.ndarray) -> str | None:
-        """What a short move runs into. A link that is already too close may stay or leave."""
-        after = self._intrusions_m(q_to_rad)
-        before = self._intrusions_m(q_from_rad) if after else {}
+    def obstruction(
+        self, q_from_rad: np.ndarray, q_to_rad: np.ndarray, fingers_rad: np.ndarray | None = None
+    ) -> str | None:
+        """What a short move runs into. A link that is already too close may stay or leave.
+
+        With `fingers_rad`, the hand's joints are taken from there, and only the arm moves.
+        """
+        if not (after := self._intrusions_m(q_to_rad, fingers_rad)):
+            return None
+        before = self._intrusions_m(q_from_rad, fingers_rad)
         for (box, geom), depth_m in after.items():
             if depth_m > before.get((box, geom), 0.0):
                 link = self._model.body(self._model.geom_bodyid[geom]).name
@@ -99,10 +107,15 @@ class Clearance:
         return np.array(path)
 
     def _place(self, q_rad: np.ndarray) -> None:
-        self._data.qpos[self._joints] = q_rad
+        self._qpos[self._joints] = q_rad
         mujoco.mj_kinematics(self._model, self._data)
 
-    def _intrusions_m(self, q_rad: np.ndarray) -> dict[tuple[int, int], float]:
+    def _intrusions_m(
+        self, q_rad: np.ndarray, fingers_rad: np.ndarray | None
+    ) -> dict[tuple[int, int], float]:
+        if fingers_rad is not None:
+            q_rad = q_rad.copy()
+            q_rad[self._hand] = fingers_rad[self._hand]
         self._place(q_rad)
         mujoco.mj_collision(self._model, self._data)
         found: dict[tuple[int, int], float] = {}

@@ -1,5 +1,6 @@
 """Stands between every command and the motors. It does no I/O, and time is an argument."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
@@ -8,6 +9,7 @@ import numpy as np
 
 from eigendex_ros.errors import Fault
 from eigendex_ros.hardware.device import Reading
+from eigendex_ros.hardware.safety.bounds import confine, confine_near
 from eigendex_ros.hardware.safety.clearance import Clearance
 from eigendex_ros.hardware.safety.homing import TimedPath, plan_path
 from eigendex_ros.hardware.safety.limits import GuardSettings, Limits, clamp
@@ -83,7 +85,7 @@ class Guard:
             reason = "not running"
         elif source != self._source or q_target_rad.shape != self.target_rad.shape:
             reason = "foreign"
-        elif not np.isfinite(q_target_rad).all():
+        elif not math.isfinite(sum(q_target_rad.tolist())):
             reason = "not finite"
         elif not abs(age_s) <= self._late_s or now_s - age_s < self._newest_s:
             reason = "stale"
@@ -128,17 +130,13 @@ class Guard:
                 self._trip(self.monitor.lag(reading.q_rad, self.target_rad, now_s))
         self._update_goal(now_s, elapsed_s)
 
-        goal_rad, limits = self._goal_rad, self.limits
+        target_rad, limits = self._goal_rad.copy(), self.limits
         if self.settings.hand_torque_nm:
-            lower_rad, upper_rad = (
-                self._q_rad - limits.squeeze_rad,
-                self._q_rad + limits.squeeze_rad,
-            )
-            goal_rad = self._no_further_out(self._limit("torque", goal_rad, lower_rad, upper_rad))
-        step_rad = limits.speed_rad_s * elapsed_s
-        target_rad = self._limit(
-            "speed", goal_rad, self.target_rad - step_rad, self.target_rad + step_rad
-        )
+            if confine_near(target_rad, self._q_rad, limits.squeeze_rad, 1.0):
+                self.limited["torque"] += 1
+            target_rad = self._no_further_out(target_rad)
+        if confine_near(target_rad, self.target_rad, limits.speed_rad_s, elapsed_s):
+            self.limited["speed"] += 1
         if self.clearance:
             self.clearance.senses_torque = reading.external_torque_nm is not None
             target_rad = self._keep_clear(target_rad, elapsed_s)
@@ -166,10 +164,7 @@ class Guard:
     def _keep_clear(self, target_rad: np.ndarray, elapsed_s: float) -> np.ndarray:
         assert self.clearance
         is_arm = self.limits.is_arm
-        obstruction = self.clearance.obstruction(
-            np.where(is_arm, self.target_rad, self._q_rad),
-            np.where(is_arm, target_rad, self._q_rad),
-        )
+        obstruction = self.clearance.obstruction(self.target_rad, target_rad, self._q_rad)
         if obstruction is None:
             # Not back to zero: fingers that give way let the odd step through.
             self._blocked_s = max(self._blocked_s - elapsed_s, 0.0)
@@ -201,13 +196,10 @@ class Guard:
         return clamp(q_rad, lower_rad, np.maximum(self.limits.upper_rad, self.target_rad))
 
     def _within_range(self, q_rad: np.ndarray) -> np.ndarray:
-        return self._limit("range", q_rad, self.limits.lower_rad, self.limits.upper_rad)
-
-    def _limit(self, name: str, q: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
-        limited = clamp(q, lower, upper)
-        if (limited != q).any():
-            self.limited[name] += 1
-        return limited
+        q_rad = q_rad.astype(float)
+        if confine(q_rad, self.limits.lower_rad, self.limits.upper_rad):
+            self.limited["range"] += 1
+        return q_rad
 
     def _require_holding(self) -> None:
         if self.fault:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from eigendex_ros.hardware.device import Reading
+from eigendex_ros.hardware.safety.bounds import filter_within, first_apart, widest_gap
 from eigendex_ros.hardware.safety.limits import GuardSettings, Limits
 
 _OVERTRAVEL_RAD = (0.1, 0.35)  # Arm, hand. A loaded finger bends past its nominal stop.
@@ -22,7 +23,6 @@ class Monitor:
         self._reach_rad = np.ptp(limits.travel_rad, axis=1) / 2 + overtravel_rad
         self._jump_rad = np.where(limits.is_arm, *_JUMP_RAD)
         self._top_speed_rad_s = np.where(limits.is_arm, *_TOP_SPEED_RAD_S)
-        self._arm = np.flatnonzero(limits.is_arm)
         self.reset()
 
     def reset(self) -> None:
@@ -31,10 +31,8 @@ class Monitor:
         self._rest: tuple[float, np.ndarray, np.ndarray] | None = None
 
     def out_of_range(self, q_rad: np.ndarray) -> str | None:
-        inside = np.abs(q_rad - self._middle_rad) <= self._reach_rad  # NaN is not.
-        if inside.all():
+        if (i := first_apart(q_rad, self._middle_rad, self._reach_rad)) < 0:
             return None
-        i = inside.argmin()
         lower, upper = self._limits.travel_rad[i]
         return (
             f"{self._names[i]} reads {q_rad[i]:.2f} rad, expected {lower:.2f} to {upper:.2f}; "
@@ -47,41 +45,39 @@ class Monitor:
         last, self._last = self._last, reading
         if problem := self.out_of_range(reading.q_rad):
             return problem
-        if last is not None:
-            moved_rad = np.abs(reading.q_rad - last.q_rad)
+        # Hardly any step needs the allowance for its time.
+        if last is not None and first_apart(reading.q_rad, last.q_rad, self._jump_rad) >= 0:
             span_s = abs(reading.stamp_s - last.stamp_s)
-            if (jumped := moved_rad > self._jump_rad + self._top_speed_rad_s * span_s).any():
-                i = jumped.argmax()
-                return f"{self._names[i]} jumped {moved_rad[i]:.2f} rad in {span_s * 1000:.0f} ms"
+            room_rad = self._jump_rad + self._top_speed_rad_s * span_s
+            if (i := first_apart(reading.q_rad, last.q_rad, room_rad)) >= 0:
+                moved_rad = abs(reading.q_rad[i] - last.q_rad[i])
+                return f"{self._names[i]} jumped {moved_rad:.2f} rad in {span_s * 1000:.0f} ms"
         return None
 
     def overload(self, reading: Reading, elapsed_s: float) -> str | None:
         if reading.external_torque_nm is None:
             return None
         weight = elapsed_s / (elapsed_s + _TORQUE_FILTER_S)
-        self._torque_nm += weight * (reading.external_torque_nm - self._torque_nm)
-        bearable = np.abs(self._torque_nm) <= self._limits.external_torque_nm
-        if bearable.all():
+        limit_nm = self._limits.external_torque_nm
+        if (i := filter_within(self._torque_nm, reading.external_torque_nm, weight, limit_nm)) < 0:
             return None
-        i = bearable.argmin()
         return (
             f"external torque on {self._names[i]} is {abs(self._torque_nm[i]):.1f} N m, over "
-            f"{self._limits.external_torque_nm[i]:g}"
+            f"{limit_nm[i]:g}"
         )
 
     def lag(self, q_rad: np.ndarray, target_rad: np.ndarray, now_s: float) -> str | None:
         """An arm that is blocked, or whose own driver has frozen it behind healthy topics."""
-        q_rad, target_rad = q_rad[self._arm], target_rad[self._arm]
-        lead_rad = np.abs(target_rad - q_rad)
-        i = lead_rad.argmax()
-        if lead_rad[i] > self._settings.arm_lead_rad:
+        arm = self._limits.is_arm
+        i, lead_rad = widest_gap(target_rad, q_rad, arm)
+        if lead_rad > self._settings.arm_lead_rad:
             return (
-                f"the target of {self._names[self._arm[i]]} is {lead_rad[i]:.3f} rad ahead of its "
+                f"the target of {self._names[i]} is {lead_rad:.3f} rad ahead of its "
                 f"position, over {self._settings.arm_lead_rad:g}: the arm is blocked or frozen"
             )
-        if self._rest is None or np.abs(q_rad - self._rest[1]).max() > _STILL_RAD:
-            self._rest = (np.inf, q_rad, target_rad)
-        elif np.abs(target_rad - self._rest[2]).max() > _FROZEN_RAD:
+        if self._rest is None or widest_gap(q_rad, self._rest[1], arm)[1] > _STILL_RAD:
+            self._rest = (np.inf, q_rad.copy(), target_rad.copy())
+        elif widest_gap(target_rad, self._rest[2], arm)[1] > _FROZEN_RAD:
             self._rest = (min(self._rest[0], now_s), *self._rest[1:])
             if now_s - self._rest[0] > _FROZEN_S:
                 return "the arm is frozen: its targets move and it does not; relaunch its driver"

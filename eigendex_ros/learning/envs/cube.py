@@ -4,7 +4,7 @@ import numpy as np
 
 from eigendex_ros.geometry import quat_to_matrix
 from eigendex_ros.learning.envs.base import Env, Verdict
-from eigendex_ros.trials.referee import goal_angle_rad
+from eigendex_ros.trials.goal_distance import goal_angle_rad
 from eigendex_ros.trials.task import CubeTask
 
 # Closer than a trial's rule, so that no time is spent on a falling cube.

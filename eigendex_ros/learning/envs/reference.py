@@ -6,7 +6,7 @@ import numpy as np
 
 from eigendex_ros.geometry import perturb_pose, quat_difference, quat_to_rotvec, transform_points
 from eigendex_ros.learning.envs.base import Env, Verdict
-from eigendex_ros.trials.referee import goal_angle_rad
+from eigendex_ros.trials.goal_distance import goal_angle_rad
 from eigendex_ros.trials.task import ToolTask
 
 AUC_LIMIT_M = 0.1

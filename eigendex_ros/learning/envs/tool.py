@@ -5,7 +5,7 @@ import numpy as np
 from eigendex_ros.geometry import transform_points
 from eigendex_ros.learning.envs.base import Env, Verdict
 from eigendex_ros.robot import load_robot
-from eigendex_ros.trials.referee import waypoint_distance_m
+from eigendex_ros.trials.goal_distance import waypoint_distance_m
 from eigendex_ros.trials.task import ToolTask
 
 # SimToolReal's weights, divided by 1000 so that a waypoint is worth 1, as a cube's goal is.

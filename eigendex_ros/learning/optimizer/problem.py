@@ -11,7 +11,7 @@ from eigendex_ros.learning.optimizer.pregrasp import find_pregrasp, fit_around_b
 from eigendex_ros.learning.optimizer.scene import WRIST_AXES, build_scene
 from eigendex_ros.learning.optimizer.settings import STEP_S, GraspTask
 from eigendex_ros.learning.prior.hand import Hand
-from eigendex_ros.trials.referee import goal_angle_rad
+from eigendex_ros.trials.goal_distance import goal_angle_rad
 
 # The paper's weights, for each metre, radian, or unit of speed.
 _WRIST_POSITION, _WRIST_ROTATION, _FINGERS = 0.1, 0.03, 0.003

@@ -71,7 +71,7 @@ class Collector:
 
     def _label(self, signals: Signals) -> tuple[np.ndarray, Advice]:
         """The teacher sees the same faulty pose as the student, so its labels hold no noise."""
-        observation = self._scenes.pipeline.observer.observe(signals)
+        observation = self._scenes.pipeline.observer.newest(signals)
         return observation, self._teacher.advise(signals, self._scenes.head_m)
 
     def _imagine(self, seen: Signals, advice: Advice) -> tuple[np.ndarray, np.ndarray]:

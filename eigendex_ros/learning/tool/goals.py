@@ -5,7 +5,7 @@ import numpy as np
 from eigendex_ros.geometry import perturb_pose, quat_to_matrix
 from eigendex_ros.learning.tool.teacher import heading_rad
 from eigendex_ros.learning.tool.tools import height_to_clear_m
-from eigendex_ros.trials.referee import waypoint_distance_m
+from eigendex_ros.trials.goal_distance import waypoint_distance_m
 
 # A key is x y z in the robot frame, then roll, pitch and yaw about its axes, from the way the
 # tool lay. The ranges go somewhat past what the arm can reach with a fixed grasp.

@@ -18,7 +18,7 @@ from eigendex_ros.policy.contract import Contract
 from eigendex_ros.policy.pipeline import Pipeline
 from eigendex_ros.policy.signals import Signals
 from eigendex_ros.sim.world import World
-from eigendex_ros.trials.referee import waypoint_distance_m
+from eigendex_ros.trials.goal_distance import waypoint_distance_m
 from eigendex_ros.trials.task import PAPER_TABLE, Tool
 
 _HISTORY = 32  # Ticks; more than the longest delay allowed.

@@ -24,7 +24,7 @@ from eigendex_ros.learning.tool.grasp import GraspBatch, Grasps
 from eigendex_ros.policy.contract import Contract
 from eigendex_ros.policy.signals import Signals
 from eigendex_ros.robot import load_robot
-from eigendex_ros.trials.referee import GOAL_BOX_M
+from eigendex_ros.trials.goal_distance import GOAL_BOX_M
 
 HAND_LINK = "left_hand_C_MC"
 RAISED_ABOVE_M = TABLE_TOP_M + 0.032  # The fingers then fit under the handle.

@@ -14,7 +14,7 @@ from eigendex_ros.trials.log import messages
 from eigendex_ros.trials.planning.policy_store import load_stored_policy
 from eigendex_ros.trials.planning.rig_setup import age_limits
 from eigendex_ros.trials.steps.input_age import RateWatch, Tick
-from eigendex_ros.trials.steps.policy_steps import PolicySteps
+from eigendex_ros.trials.steps.policy_steps import PolicySteps, controller_for
 
 
 class PolicyNode(Follower):
@@ -33,7 +33,9 @@ class PolicyNode(Follower):
         self.listen(messages.GOAL_POSE, self.stream_in, self._on_goal)
 
     def enter(self) -> None:
-        if self.stage.phase == "running":
+        if self.stage.phase == "preparing":  # Now, so that the first tick need not wait for it.
+            controller_for(self._policies[self.trial.policy.sha256], self.trial.task)
+        elif self.stage.phase == "running":
             trial, start_ns = self.trial, self.stage.start_ns
             self._trial_id, self._ages = trial.id, age_limits(self.plan, trial)
             policy, rate_hz = self._policies[trial.policy.sha256], trial.contract.rate_hz
@@ -69,7 +71,7 @@ class PolicyNode(Follower):
         step = self._steps.act(tick, goal.pose) if goal and judged else None
         if step:
             self._command(tick, self._steps.controller.joint_names, step.q_target_rad)
-            self._send_record(self._steps.record(tick.stamp_ns))
+            self._send_record(self._steps.records.take_one())
             self._steps.controller.prepare()
         elif self.lockstep:  # The simulator waits for an answer, even an empty one.
             self._command(tick, (), np.zeros(0))

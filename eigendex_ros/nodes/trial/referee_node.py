@@ -120,10 +120,11 @@ class RefereeNode(Conductor):
                 raise Fault(f"the simulation has not advanced for {_STALL_S:g} s")
             if tick := self._inputs.take():
                 ticked_s = self.awake_s
-                self._stamp_ns, record = tick.stamp_ns, steps.judge(tick)
+                self._stamp_ns = tick.stamp_ns
+                steps.judge(tick)
                 if not steps.ending:
                     self._send_goal(messages.encode_pose(tick.stamp_ns, referee.goal_pose))
-                self._send_record(record)
+                self._send_record(steps.records.take_one())
                 if steps.ending:
                     return steps.ending
                 if tick.joints and tick.pose:

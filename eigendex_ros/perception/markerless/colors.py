@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from eigendex_ros.perception.raster import index, kernel
+from eigendex_ros.compiled import kernel
+from eigendex_ros.perception.raster import index
 
 _BINS = (16, 16, 16)
 # The surroundings change quickly. The object does not, and must not absorb a finger's colours.

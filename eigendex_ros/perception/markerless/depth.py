@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from eigendex_ros.compiled import kernel
 from eigendex_ros.perception.fitting import dot, from_pixel, pull, row, to_camera, to_pixel, tukey
 from eigendex_ros.perception.markerless.colors import color_odds
-from eigendex_ros.perception.raster import kernel
 
 # RGB, measured z, the robot's z, and the log odds of each colour.
 IMAGES = "u1[:, :, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, ::1]"

@@ -5,6 +5,7 @@ Lines across the outline pull it to where the image changes from the object to i
 
 import numpy as np
 
+from eigendex_ros.compiled import kernel
 from eigendex_ros.perception.fitting import (
     pull_in_image,
     row,
@@ -15,7 +16,7 @@ from eigendex_ros.perception.fitting import (
 )
 from eigendex_ros.perception.markerless.colors import color_odds
 from eigendex_ros.perception.markerless.depth import ROBOT_GAP_M, VIEW, noise_m
-from eigendex_ros.perception.raster import index, kernel
+from eigendex_ros.perception.raster import index
 
 _OCCLUDER_GAP_M = 0.03  # Depth this far in front of the model is something else.
 _REACH, _FLANK = 6, 3  # In samples: how far a line looks, and what it compares on each side.

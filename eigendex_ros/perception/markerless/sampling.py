@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from eigendex_ros.compiled import kernel
 from eigendex_ros.perception.fitting import dot, from_pixel, row, to_camera, to_object
-from eigendex_ros.perception.raster import index, kernel
+from eigendex_ros.perception.raster import index
 
 _FREE_PX = 16
 

@@ -6,6 +6,7 @@ cell from black to white; a cell's with 1 if it is white, and 1 if it is part of
 
 import numpy as np
 
+from eigendex_ros.compiled import kernel
 from eigendex_ros.perception.fitting import (
     Triple,
     dot,
@@ -16,7 +17,7 @@ from eigendex_ros.perception.fitting import (
     tukey,
 )
 from eigendex_ros.perception.markers.layout import Layout
-from eigendex_ros.perception.raster import index, kernel
+from eigendex_ros.perception.raster import index
 
 _MIN_FACING = 0.2  # The cosine beyond which a face is too oblique to read.
 _MIN_CONTRAST = 16.0  # Grey levels.

@@ -5,9 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 
+from eigendex_ros.compiled import kernel
 from eigendex_ros.perception.fitting import dot, from_pixel, row, to_object
 from eigendex_ros.perception.markers.layout import Layout
-from eigendex_ros.perception.raster import kernel
 
 BLUR_PX = 0.7
 GREY_NOISE = 3.0

@@ -13,8 +13,8 @@ import numpy as np
 from eigendex_ros.jobs import Batch, Processes, Site, run_jobs
 from eigendex_ros.trials.log.reader import TrialLog, find_logs, read_ends, read_log
 from eigendex_ros.trials.log.records import Records
+from eigendex_ros.trials.outcome import Outcome
 from eigendex_ros.trials.planning.plan import StudyTag
-from eigendex_ros.trials.referee import Outcome
 from eigendex_ros.trials.study.folder import StudyFolder, study_beside
 from eigendex_ros.trials.study.notes import read_notes
 from eigendex_ros.trials.task import ToolTask

@@ -20,6 +20,7 @@ from eigendex_ros.trials.steps.simulation import Simulation
 
 _START_NS = 10**9
 _FLUSH_EVERY_S = 0.25
+_TICKS_A_CHUNK = 180
 
 
 class DirectTrial:
@@ -35,7 +36,11 @@ class DirectTrial:
             self._vision = SimulatedVision(trial)
             if plan.arguments.record_frames:
                 self._vision.start_recording()
-        self._log = TickLog(trial, header)
+        records = {
+            messages.REFEREE_RECORD: self._judge.records,
+            messages.POLICY_RECORD: self._policy.records,
+        }
+        self._log = TickLog(trial, header, records)
 
     def run(self, stopped: Callable[[], bool]) -> TrialScore:
         self._log.event(Event(stamp_ns=_START_NS, trial_id=self._trial.id, kind="start"))
@@ -43,6 +48,8 @@ class DirectTrial:
         while ending is None:
             now_ns = self._simulation.stamp_ns
             ending = self._tick(now_ns)
+            if len(self._log.joints) >= _TICKS_A_CHUNK:
+                self._log.encode()
             if ending is None and time.monotonic() >= flush_at_s:
                 self._log.flush()
                 flush_at_s = time.monotonic() + _FLUSH_EVERY_S
@@ -60,26 +67,25 @@ class DirectTrial:
 
     def _tick(self, now_ns: int) -> Ending | None:
         log, readout = self._log, self._simulation.read()
-        log.joints(readout.joints)
+        log.joints.append(readout.joints)
         if readout.pose:
             self._sight(readout.pose_ns, readout.pose)
         elif readout.exposure and self._vision:
-            log.write(messages.TRUTH, now_ns, readout.exposure)
+            log.encoded[messages.TRUTH].append((now_ns, readout.exposure))
             self._sight(now_ns, self._vision.expose(readout.exposure)[1].sample)
         tick = Tick(now_ns, readout.joints, self._sightings.pose_at(readout.pose_ns))
-        log.write(messages.REFEREE_RECORD, now_ns, self._judge.judge(tick))
+        self._judge.judge(tick)
         if self._judge.ending:
             return self._judge.ending
 
         goal_pose = self._judge.referee.goal_pose
-        log.goal(now_ns, goal_pose)
+        log.goals.append((now_ns, goal_pose))
         try:
             step = self._policy.act(tick, goal_pose)
         except EigendexError as error:
             return Ending("fault", f"policy: {error}")
         if step:
-            log.command(now_ns, step.q_target_rad)
-            log.write(messages.POLICY_RECORD, now_ns, self._policy.record(now_ns))
+            log.commands.append((now_ns, step.q_target_rad))
         try:
             self._simulation.advance(step.q_target_rad if step else None)
         except EigendexError as error:

@@ -1,9 +1,10 @@
-"""Encodes messages that differ only in their stamp and numbers, several times as fast."""
+"""Encodes messages that differ only in their stamp and numbers, many at a time."""
 
-import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
+
+from eigendex_ros.trials.log.rows import join_rows
 
 
 class Stencil:
@@ -15,13 +16,16 @@ class Stencil:
     def __init__(self, encode: Callable[..., bytes], *sizes: int) -> None:
         marks = [np.full(size, np.pi * (number + 1)) for number, size in enumerate(sizes)]
         rest = encode(0, *marks)
-        self._parts, rest = [rest[:4], b""], rest[12:]  # The stamp follows the encoding's name.
+        self._parts, rest = [rest[:4]], rest[12:]  # The stamp follows the encoding's name.
         for mark in marks:
             before, rest = rest.split(mark.tobytes())
-            self._parts += [before, b""]
+            self._parts.append(before)
         self._parts.append(rest)
 
-    def __call__(self, stamp_ns: int, *arrays: np.ndarray) -> bytes:
-        stamp = struct.pack("<iI", *divmod(stamp_ns, 10**9))
-        self._parts[1::2] = [stamp, *(array.astype("<f8").tobytes() for array in arrays)]
-        return b"".join(self._parts)
+    def __call__(self, stamps_ns: Sequence[int], *columns: Sequence[np.ndarray]) -> list[bytes]:
+        """Each column holds one of the arrays, for every message."""
+        stamps = np.stack(np.divmod(stamps_ns, 10**9), 1).astype("<i4")
+        parts: list[bytes | np.ndarray] = [self._parts[0], stamps, self._parts[1]]
+        for column, after in zip(columns, self._parts[2:], strict=True):
+            parts += [np.concatenate(column, dtype="<f8"), after]
+        return join_rows(len(stamps), *parts)

@@ -1,22 +1,33 @@
 """The messages that the nodes would publish in a simulated trial, written straight to its log."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from eigendex_ros.samples import JointSample, PoseSample
 from eigendex_ros.trials.analysis.score import TrialScore
 from eigendex_ros.trials.evaluation.stencil import Stencil
 from eigendex_ros.trials.log import messages
+from eigendex_ros.trials.log.messages import Topic
+from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.log.schema import Event, Header
 from eigendex_ros.trials.log.writer import LogWriter
 from eigendex_ros.trials.planning.plan import Trial
 
 
 class TickLog:
-    """Messages wait for `flush`, whose one loop writes them twice as fast as the ticks would."""
+    """A tick only adds to the lists, and to the records. `encode` turns them into messages."""
 
-    def __init__(self, trial: Trial, header: Header) -> None:
-        self._writer, names = LogWriter(trial.log, header), trial.contract.joint_names
-        self._waiting: list[tuple[messages.Topic, int, bytes]] = []
+    def __init__(self, trial: Trial, header: Header, records: dict[Topic, RecordEncoder]) -> None:
+        self._writer, self._records = LogWriter(trial.log, header), records
+        self.joints: list[JointSample] = []
+        self.goals: list[tuple[int, np.ndarray]] = []
+        self.commands: list[tuple[int, np.ndarray]] = []
+        self.encoded: dict[Topic, list[tuple[int, bytes]]] = defaultdict(list)
+        self._poses: list[PoseSample] = []
+        self._scored: dict[str, list[bytes]] = defaultdict(list)
+
+        names = trial.contract.joint_names
         self._pose = Stencil(messages.encode_pose, 7)
         self._joints = Stencil(
             lambda ns, q, qd: messages.encode_joints(JointSample(ns, names, q, qd)),
@@ -27,35 +38,48 @@ class TickLog:
             lambda ns, q: messages.encode_command(ns, trial.id, names, q), len(names)
         )
 
-    def write(self, topic: messages.Topic, stamp_ns: int, data: bytes) -> None:
-        self._waiting.append((topic, stamp_ns, data))
-
-    def joints(self, joints: JointSample) -> None:
-        data = self._joints(joints.stamp_ns, joints.q_rad, joints.qd_rad_s)
-        self.write(messages.JOINT_STATES, joints.stamp_ns, data)
-
     def sighting(self, stamp_ns: int, sample: PoseSample | None) -> None:
         if sample and sample.measured:
-            topic, data = messages.OBJECT_POSE, self._pose(stamp_ns, sample.pose)
+            self._poses.append(sample)
         else:
             topic, data = messages.encode_sighting(stamp_ns, sample)
-        self.write(topic, stamp_ns, data)
-
-    def goal(self, stamp_ns: int, pose: np.ndarray) -> None:
-        self.write(messages.GOAL_POSE, stamp_ns, self._pose(stamp_ns, pose))
-
-    def command(self, stamp_ns: int, q_target_rad: np.ndarray) -> None:
-        self.write(messages.JOINT_COMMANDS, stamp_ns, self._command(stamp_ns, q_target_rad))
+            self.encoded[topic].append((stamp_ns, data))
 
     def event(self, event: Event) -> None:
-        self.write(messages.EVENTS, event.stamp_ns, event.encode())
+        self.encode()
+        self._writer.write(messages.EVENTS, event.stamp_ns, data := event.encode())
+        self._scored[messages.EVENTS.name].append(data)
+
+    def encode(self) -> None:
+        streams = {}
+        if self.joints:
+            stamps_ns, _, *motion = _drain(self.joints)
+            streams[messages.JOINT_STATES] = stamps_ns, self._joints(stamps_ns, *motion)
+        for topic, stencil, rows in (
+            (messages.OBJECT_POSE, self._pose, self._poses),
+            (messages.GOAL_POSE, self._pose, self.goals),
+            (messages.JOINT_COMMANDS, self._command, self.commands),
+        ):
+            if rows:
+                stamps_ns, values, *_ = _drain(rows)
+                streams[topic] = stamps_ns, stencil(stamps_ns, values)
+        streams |= {topic: _drain(rows) for topic, rows in self.encoded.items() if rows}
+        for topic, records in self._records.items():
+            streams[topic] = records.take()
+            self._scored[topic.name] += streams[topic][1]
+        self._writer.write_streams(streams)
 
     def flush(self) -> None:
-        for message in self._waiting:
-            self._writer.write(*message)
-        self._waiting.clear()
+        self.encode()
         self._writer.flush()
 
     def close(self) -> TrialScore:
         self.flush()
-        return self._writer.close()
+        return self._writer.close(self._scored)
+
+
+def _drain(rows: list) -> tuple:
+    """Empties the list, and returns its columns."""
+    columns = tuple(zip(*rows, strict=True))
+    rows.clear()
+    return columns

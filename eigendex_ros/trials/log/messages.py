@@ -4,8 +4,7 @@ Nodes publish these bytes and `evaluate` writes them, so there is one encoding o
 """
 
 import struct
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from rosbags.typesys import Stores, get_typestore
@@ -17,8 +16,7 @@ STORE = get_typestore(Stores.ROS2_JAZZY)
 _STAMP = struct.Struct("<iI")  # After four bytes that name the encoding, in any stamped message.
 
 
-@dataclass(frozen=True)
-class Topic:
+class Topic(NamedTuple):
     name: str  # Relative to the run's namespace.
     type: str
 

@@ -37,13 +37,14 @@ def read_log(path: Path, topics: Iterable[Topic] = ()) -> TrialLog:
     """As much of a log as is readable, whether or not it was closed. Raises InputError."""
     names = {topic.name for topic in (EVENTS, POLICY_RECORD, REFEREE_RECORD, *topics)}
     try:
-        return _decode(path, scan(path, names.__contains__))
+        return decode_log(path, scan(path, names.__contains__))
     except MemoryError:
         pass  # Refused out here, where what has been read is free again.
     raise InputError(f"{path}: too large for the memory that is left")
 
 
-def _decode(path: Path, raw: Scan) -> TrialLog:
+def decode_log(path: Path, raw: Scan) -> TrialLog:
+    """Takes the records and events out of `raw`."""
     header = read_header(path, raw)
     try:
         events = [Event.decode(data) for data in raw.messages.pop(EVENTS.name, [])]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eigendex_ros.trials.log.messages import POLICY_RECORD, make
+from eigendex_ros.trials.log.rows import join_rows
 
 Records = dict[str, np.ndarray]
 """Each field as (ticks, size), or as (ticks,) where it is one number."""
@@ -21,22 +22,44 @@ class RecordEncoder:
         self.start_ns = start_ns
         self.count = 0
         self._prefix = b""
+        self._stamps_ns: list[int] = []
+        self._waiting: list[dict[str, float | np.ndarray]] = []
 
     def time_s(self, stamp_ns: int) -> float:
         return (stamp_ns - self.start_ns) / 1e9
 
-    def encode(self, stamp_ns: int, **fields: float | np.ndarray) -> bytes:
-        first = (*divmod(stamp_ns, 10**9), self.count, self.time_s(stamp_ns))
-        values = np.concatenate([first, *fields.values()], axis=None, dtype="<f8")
-        if not self._prefix:
-            sizes = {"stamp": 2, "tick": 1, "time_s": 1} | {
-                k: np.size(v) for k, v in fields.items()
-            }
-            dims = [make("std_msgs/msg/MultiArrayDimension", k, n, 1) for k, n in sizes.items()]
-            layout = make("std_msgs/msg/MultiArrayLayout", dims, 0)
-            self._prefix = POLICY_RECORD.encode(layout=layout, data=values)[: -values.nbytes]
+    def add(self, stamp_ns: int, **fields: float | np.ndarray) -> None:
+        """The arrays must stay as they are until `take`."""
+        self._stamps_ns.append(stamp_ns)
+        self._waiting.append(fields)
         self.count += 1
-        return self._prefix + values.tobytes()
+
+    def take(self) -> tuple[list[int], list[bytes]]:
+        """The stamps and messages of the records that were added since the last call."""
+        stamps_ns, rows, self._stamps_ns, self._waiting = self._stamps_ns, self._waiting, [], []
+        if not rows:
+            return [], []
+        self._prefix = self._prefix or _prefix(rows[0])
+        ticks = range(self.count - len(rows), self.count)
+        first = np.array([*np.divmod(stamps_ns, 10**9), ticks, [*map(self.time_s, stamps_ns)]]).T
+        columns = first, *zip(*map(dict.values, rows), strict=True)
+        tables = (np.array(column, "<f8") for column in columns)
+        return stamps_ns, join_rows(len(rows), self._prefix, *tables)
+
+    def take_one(self) -> bytes:
+        (message,) = self.take()[1]
+        return message
+
+    def encode(self, stamp_ns: int, **fields: float | np.ndarray) -> bytes:
+        self.add(stamp_ns, **fields)
+        return self.take_one()
+
+
+def _prefix(fields: dict[str, float | np.ndarray]) -> bytes:
+    sizes = {"stamp": 2, "tick": 1, "time_s": 1} | {k: np.size(v) for k, v in fields.items()}
+    dims = [make("std_msgs/msg/MultiArrayDimension", k, n, 1) for k, n in sizes.items()]
+    layout, values = make("std_msgs/msg/MultiArrayLayout", dims, 0), np.zeros(sum(sizes.values()))
+    return POLICY_RECORD.encode(layout=layout, data=values)[: -values.nbytes]
 
 
 class StampReader:

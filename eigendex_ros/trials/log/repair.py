@@ -1,7 +1,5 @@
 """Copies a log that a crash left open into one that standard readers accept."""
 
-import heapq
-from itertools import repeat
 from pathlib import Path
 
 from eigendex_ros.errors import InputError
@@ -18,15 +16,14 @@ def repair_log(path: Path, out: Path) -> TrialScore:
         raise InputError(f"{out} already exists; choose another name")
     raw = scan(path, lambda _: True)
     header = read_header(path, raw)
-    streams = [
-        zip(raw.stamps_ns[name], repeat(Topic(name, raw.types[name])), messages)
+    streams = {
+        Topic(name, raw.types[name]): (raw.stamps_ns[name], messages)
         for name, messages in raw.messages.items()
         if raw.types[name] in STORE.types
-    ]
+    }
     out.parent.mkdir(parents=True, exist_ok=True)
     writer = LogWriter(out, header)
     if raw.damaged_chunks:
         writer.add_metadata(DAMAGE_NAME, {"chunks": raw.damaged_chunks})
-    for stamp_ns, topic, data in heapq.merge(*streams, key=lambda message: message[0]):
-        writer.write(topic, stamp_ns, data)
+    writer.write_streams(streams)
     return writer.close()

@@ -1,6 +1,7 @@
 """What a log holds besides its topics: the header and the events."""
 
 import platform
+from functools import cache
 from importlib.metadata import version
 
 from pydantic import ConfigDict, Field, JsonValue
@@ -8,6 +9,7 @@ from pydantic import ConfigDict, Field, JsonValue
 from eigendex_ros import __version__
 from eigendex_ros.config import Settings
 from eigendex_ros.trials.log.messages import EVENTS
+from eigendex_ros.trials.outcome import Outcome
 from eigendex_ros.trials.planning.plan import (
     HIDDEN,
     AnyTask,
@@ -17,7 +19,6 @@ from eigendex_ros.trials.planning.plan import (
     Trial,
     utc_now,
 )
-from eigendex_ros.trials.referee import Outcome
 
 HEADER_NAME, SUMMARY_NAME = "eigendex_ros.header", "eigendex_ros.summary"
 
@@ -43,7 +44,6 @@ class Header(Settings):
 
 def make_header(plan: Plan, trial: Trial) -> Header:
     contract, policy = trial.contract, trial.policy
-    libraries = {name: version(name) for name in ("mujoco", "numpy", "onnxruntime")}
     name = PolicyName(name=policy.name, sha256=policy.sha256, contract=contract.name)
     return Header(
         trial_id=trial.id,
@@ -58,8 +58,14 @@ def make_header(plan: Plan, trial: Trial) -> Header:
         kd=tuple(joint.kd for joint in contract.joints.values()),
         arguments=plan.arguments.model_dump(mode="json", exclude={"experiment"}),
         rig=plan.rig,
-        software={"eigendex_ros": __version__, "python": platform.python_version(), **libraries},
+        software=_software(),
     )
+
+
+@cache
+def _software() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("mujoco", "numpy", "onnxruntime")}
+    return {"eigendex_ros": __version__, "python": platform.python_version(), **libraries}
 
 
 class Event(Settings):

@@ -3,21 +3,26 @@
 import fcntl
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
-from mcap.writer import Writer
+import numpy as np
 
 from eigendex_ros import __version__
 from eigendex_ros.errors import Fault
 from eigendex_ros.trials.analysis.score import TrialScore, score_log
+from eigendex_ros.trials.log.container import Container
 from eigendex_ros.trials.log.messages import DIAGNOSTICS, STORE, Topic
-from eigendex_ros.trials.log.reader import read_log
+from eigendex_ros.trials.log.reader import decode_log, read_log
+from eigendex_ros.trials.log.scan import Scan
 from eigendex_ros.trials.log.schema import HEADER_NAME, SUMMARY_NAME, Header
 from eigendex_ros.trials.study.logged import closing_summary
+
+_CHUNK_BYTES = 1 << 20
 
 
 @cache
@@ -31,6 +36,9 @@ class LogWriter:
     def __init__(self, path: Path, header: Header) -> None:
         self.path = path
         self._channels: dict[Topic, int] = {}
+        self._waiting: list[tuple[int, int, bytes]] = []
+        self._waiting_bytes = 0
+        self._metadata = {HEADER_NAME: {"json": header.model_dump_json()}}
         self._syncer = ThreadPoolExecutor(1)
         self._syncing: Future[None] | None = None
         if path.exists():
@@ -41,23 +49,48 @@ class LogWriter:
             self._file = draft.open("xb")
             try:
                 fcntl.flock(self._file, fcntl.LOCK_EX)  # A study resumes only once this is closed.
-                self._mcap = Writer(self._file)
-                self._mcap.start(profile="ros2", library=f"eigendex_ros {__version__}")
-                self._mcap.add_metadata(HEADER_NAME, {"json": header.model_dump_json()})
-                self._mcap.flush()
+                self._mcap = Container(self._file, f"eigendex_ros {__version__}")
+                self._mcap.add_metadata(HEADER_NAME, self._metadata[HEADER_NAME])
+                self._file.flush()
                 draft.rename(path)
             finally:
                 draft.unlink(missing_ok=True)
 
     def write(self, topic: Topic, stamp_ns: int, data: bytes) -> None:
-        try:  # Not `_disk`, which would double the cost of this hot call.
-            if (channel := self._channels.get(topic)) is None:
-                schema = self._mcap.register_schema(topic.type, "ros2msg", _definition(topic.type))
-                channel = self._mcap.register_channel(f"/{topic.name}", "cdr", schema)
-                self._channels[topic] = channel
-            self._mcap.add_message(channel, stamp_ns, data, stamp_ns)
-        except OSError as error:
-            raise self._fault(error) from None
+        self._waiting.append((self._channel(topic), stamp_ns, data))
+        self._waiting_bytes += len(data)
+        if self._waiting_bytes >= _CHUNK_BYTES:
+            self._end_chunk()
+
+    def write_streams(self, streams: Mapping[Topic, tuple[Sequence[int], Sequence[bytes]]]) -> None:
+        """Many stamps and messages of each topic, merged in the order of their stamps."""
+        self._end_chunk()
+        channels: list[int] = []
+        stamps_ns: list[int] = []
+        messages: list[bytes] = []
+        for topic, (own_stamps_ns, own) in streams.items():
+            channels += [self._channel(topic)] * len(own) if own else []
+            stamps_ns += own_stamps_ns
+            messages += own
+        order = np.argsort(times_ns := np.array(stamps_ns, np.uint64), kind="stable")
+        columns = np.array(channels)[order], times_ns[order], np.array(messages, object)[order]
+        chunks = np.cumsum([*map(len, columns[2])]) // _CHUNK_BYTES
+        edges = [0, *np.flatnonzero(np.diff(chunks)) + 1, len(order)] if messages else []
+        with self._disk():
+            for start, end in pairwise(edges):
+                self._mcap.add_chunk(*(column[start:end] for column in columns))
+
+    def _channel(self, topic: Topic) -> int:
+        if (channel := self._channels.get(topic)) is None:
+            channel = self._mcap.add_channel(f"/{topic.name}", topic.type, _definition(topic.type))
+            self._channels[topic] = channel
+        return channel
+
+    def _end_chunk(self) -> None:
+        waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
+        if waiting:
+            with self._disk():
+                self._mcap.add_chunk(*zip(*waiting, strict=True))
 
     def add_metadata(self, name: str, document: object) -> None:
         with self._disk():
@@ -65,18 +98,26 @@ class LogWriter:
 
     def flush(self) -> None:
         """Hands everything to the system at once, and to the disk in the background."""
+        self._end_chunk()
         with self._disk():
-            self._mcap.flush()
+            self._file.flush()
             if self._syncing is None or self._syncing.done():
                 if self._syncing:
                     self._syncing.result()
                 self._syncing = self._syncer.submit(os.fsync, self._file.fileno())
 
-    def close(self) -> TrialScore:
-        """Scores what really reached the file, and ends the file with that summary."""
+    def close(self, written: Mapping[str, list[bytes]] | None = None) -> TrialScore:
+        """Scores the log, and ends it with that summary.
+
+        It is read back, unless the caller still holds the messages that it has `written`, by topic.
+        """
+        self._end_chunk()
         with self._disk():
-            self._mcap.flush()
-            log = read_log(self.path, [DIAGNOSTICS])
+            self._file.flush()
+            if written is None:
+                log = read_log(self.path, [DIAGNOSTICS])
+            else:
+                log = decode_log(self.path, Scan(self._metadata, messages=dict(written)))
             score = score_log(log)
             self.add_metadata(SUMMARY_NAME, closing_summary(score, log))
             self._mcap.finish()

@@ -9,6 +9,8 @@ from eigendex_ros.errors import InputError
 from eigendex_ros.hardware.checks import check_rig
 from eigendex_ros.hardware.device import Check
 from eigendex_ros.hardware.rig import Rig
+from eigendex_ros.policy.action import ActionRule
+from eigendex_ros.policy.inputs import checked_box_m
 from eigendex_ros.policy.policy_file import Policy, load_policy
 from eigendex_ros.robot import OwnHand
 from eigendex_ros.trials.planning.arguments import Arguments, parse_arguments
@@ -16,7 +18,6 @@ from eigendex_ros.trials.planning.plan import Plan, PlannedPolicy, Slot
 from eigendex_ros.trials.planning.policy_store import store_policy
 from eigendex_ros.trials.planning.reach import check_reach
 from eigendex_ros.trials.planning.rig_setup import fit_task, open_rig
-from eigendex_ros.trials.steps.policy_steps import controller_for
 from eigendex_ros.trials.task import Task, ToolTask, load_task
 from eigendex_ros.trials.trajectory import load_trajectory
 
@@ -107,7 +108,8 @@ def check_fit(policy: Policy, task: Task) -> None:
             f"{policy.path} is a {contract.task} policy for {contract.robot}, but {task.name} is a "
             f"{task.kind} task on {task.robot}{hint}"
         )
-    controller_for(policy, task).check_start(contract.start_rad)
+    checked_box_m(policy, task.tool.grasp_box_m if isinstance(task, ToolTask) else None)
+    ActionRule(contract).check_start(contract.start_rad)
 
 
 def _shipped_policy(task: Task) -> Path:

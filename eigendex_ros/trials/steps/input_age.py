@@ -1,15 +1,14 @@
 """When an input is too old to act on, and when a loop is too slow to count."""
 
 from collections import deque
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from eigendex_ros.errors import Fault
 from eigendex_ros.hardware.rig import InputAge
 from eigendex_ros.samples import JointSample, PoseSample
 
 
-@dataclass(frozen=True)
-class Tick:
+class Tick(NamedTuple):
     """The newest inputs at one moment. None: there has been none yet."""
 
     stamp_ns: int

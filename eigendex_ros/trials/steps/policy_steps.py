@@ -1,6 +1,7 @@
 """One tick of the policy, with its record. The policy node and `evaluate` both run it."""
 
 import time
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,13 +12,16 @@ from eigendex_ros.trials.planning.plan import Trial
 from eigendex_ros.trials.steps.input_age import AgeLimits, Tick
 from eigendex_ros.trials.task import Task, ToolTask
 
+_controller = lru_cache(maxsize=256)(Controller)
+
 
 def controller_for(policy: Policy, task: Task) -> Controller:
-    return Controller(policy, task.tool.grasp_box_m if isinstance(task, ToolTask) else None)
+    """The same one for each trial of a policy and tool, since making one takes several ticks."""
+    return _controller(policy, task.tool.grasp_box_m if isinstance(task, ToolTask) else None)
 
 
 class PolicySteps:
-    """Each tick: `act`; then, if it gave a step, send the targets and `record`."""
+    """Each step adds to `records` the inputs that it really used."""
 
     def __init__(self, trial: Trial, policy: Policy, start_ns: int, ages: AgeLimits) -> None:
         self.controller = controller_for(policy, trial.task)
@@ -37,17 +41,11 @@ class PolicySteps:
             self.controller.check_start(joints.q_rad)
             self.controller.reset(joints.q_rad)
         step = self.controller.step(joints.q_rad, joints.qd_rad_s, pose.pose, goal_pose)
-        self._last = (joints, pose, goal_pose, step, time.perf_counter() - began_s)
-        return step
-
-    def record(self, stamp_ns: int) -> bytes:
-        """The record of the last `act`, with the inputs that it really used."""
-        joints, pose, goal_pose, step, compute_s = self._last
-        return self.records.encode(
-            stamp_ns,
-            joints_age_s=(stamp_ns - joints.stamp_ns) / 1e9,
-            pose_age_s=(stamp_ns - pose.stamp_ns) / 1e9,
-            compute_s=compute_s,
+        self.records.add(
+            tick.stamp_ns,
+            joints_age_s=(tick.stamp_ns - joints.stamp_ns) / 1e9,
+            pose_age_s=(tick.stamp_ns - pose.stamp_ns) / 1e9,
+            compute_s=time.perf_counter() - began_s,
             q_rad=joints.q_rad,
             qd_rad_s=joints.qd_rad_s,
             object_pose=pose.pose,
@@ -56,3 +54,4 @@ class PolicySteps:
             action=step.action,
             q_target_rad=step.q_target_rad,
         )
+        return step

@@ -8,8 +8,9 @@ import numpy as np
 from eigendex_ros.samples import PoseSample
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.log.schema import Event
+from eigendex_ros.trials.outcome import Outcome
 from eigendex_ros.trials.planning.plan import Trial
-from eigendex_ros.trials.referee import Outcome, make_referee
+from eigendex_ros.trials.referee import make_referee
 from eigendex_ros.trials.steps.input_age import AgeLimits, Tick
 
 
@@ -35,8 +36,8 @@ class RefereeSteps:
         self._trial_id, self._ages = trial.id, ages
         self._joints_good_s = self._pose_good_s = 0.0
 
-    def judge(self, tick: Tick) -> bytes:
-        """Updates the referee and `ending`, and returns the tick's record."""
+    def judge(self, tick: Tick) -> None:
+        """Updates the referee and `ending`, and adds to `records`."""
         referee, time_s = self.referee, self.records.time_s(tick.stamp_ns)
         pose = tick.pose or PoseSample(tick.stamp_ns, np.full(7, np.nan))
         if self._ages.old_pose(tick):
@@ -54,7 +55,7 @@ class RefereeSteps:
             self.ending = Ending("fault", f"no fresh joint states for {limit_s:g} s")
         elif time_s - self._pose_good_s > limit_s:
             self.ending = Ending("fault", f"no fresh pose for {limit_s:g} s", object_lost=True)
-        return self.records.encode(
+        self.records.add(
             tick.stamp_ns,
             pose_age_s=(tick.stamp_ns - pose.stamp_ns) / 1e9,
             measured=pose.measured,

@@ -1,7 +1,7 @@
 """One trial's simulated device, in lockstep. The simulator node and `evaluate` both drive it."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ CAMERA_RATE_HZ = 30
 _CAMERA_LATENCY_S = 0.03  # From the exposure until the policy has the pose.
 
 
-@dataclass(frozen=True)
-class Readout:
+class Readout(NamedTuple):
     joints: JointSample
     pose_ns: int  # The capture time of the newest pose that this tick may use.
     pose: PoseSample | None = None  # With pose:=truth.
@@ -34,6 +33,7 @@ class Simulation:
     def __init__(self, trial: Trial, arguments: Arguments, start_ns: int) -> None:
         contract, task = trial.contract, trial.task
         self._start_ns, self._rate_hz, self._tick = start_ns, contract.rate_hz, 0
+        self.stamp_ns = start_ns
         self._arguments, self._start_rad = arguments, contract.start_rad
         rng = trial.sensor_rng()
         self._sensors = Sensors(arguments, contract.rate_hz, rng)
@@ -47,10 +47,6 @@ class Simulation:
         )
         self._guard.arm(self._reading(), 0.0)
         self._guard.start(0.0, period_s)
-
-    @property
-    def stamp_ns(self) -> int:
-        return self._stamp_of(self._tick)
 
     @property
     def guard_counts(self) -> dict[str, dict[str, int]]:
@@ -81,6 +77,7 @@ class Simulation:
             raise Fault(self._guard.fault)
         self.world.step(self._start_rad if self._arguments.dry_run else guarded_rad)
         self._tick += 1
+        self.stamp_ns = self._stamp_of(self._tick)
 
     def _reading(self) -> Reading:
         world, time_s = self.world, self._tick / self._rate_hz
