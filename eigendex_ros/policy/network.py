@@ -65,13 +65,14 @@ class Network:
         ports: Ports,
         observation_size: int,
         session: onnxruntime.InferenceSession | None = None,
+        split: bool = True,
     ) -> None:
         """`session` saves opening `model` again, if the caller has already done so."""
         self.observation = np.zeros((1, observation_size), np.float32)
         self._fed_state = {port.input: np.zeros(port.shape, np.float32) for port in ports.state}
         inputs = {ports.observation: self.observation, **self._fed_state}
         self.ahead: _BoundSession | None = None
-        if ports.state and len(model) > _SPLIT_ABOVE_BYTES:
+        if split and ports.state and len(model) > _SPLIT_ABOVE_BYTES:
             from eigendex_ros.policy.split import split_state_work  # `onnx` is slow to import.
 
             if parts := split_state_work(model, ports):

@@ -29,8 +29,11 @@ class Policy:
         return self.metadata.contract
 
 
-def load_policy(path: str | Path) -> Policy:
-    """Raises InputError for anything but a whole policy that fits its own contract."""
+def load_policy(path: str | Path, *, split: bool = True) -> Policy:
+    """Raises InputError for anything but a whole policy that fits its own contract.
+
+    One that will not control anything loads twice as fast if its network is not `split`.
+    """
     path = user_path(path)
     model = read_bytes(path, MAX_POLICY_BYTES)
     try:
@@ -44,7 +47,9 @@ def load_policy(path: str | Path) -> Policy:
         raise InputError(f"{path}: this ONNX file holds no contract; {_EXPORT_HINT}")
     metadata = parse_metadata(text, str(path))
     try:
-        network = Network(model, metadata.ports, len(metadata.probes[0].observation), session)
+        network = Network(
+            model, metadata.ports, len(metadata.probes[0].observation), session, split
+        )
         _run_probes(network, metadata)
     except Exception as error:
         raise InputError(f"{path}: {one_line(error)}") from None

@@ -34,14 +34,16 @@ def split_state_work(model_bytes: bytes, ports: Ports) -> tuple[bytes, bytes] | 
 
     def build(nodes: list, inputs: list, outputs: list) -> bytes:
         used = {name for node in nodes for name in node.input}
-        tensors = [tensor for name, tensor in weights.items() if name in used]
-        part = onnx.helper.make_graph(nodes, graph.name, inputs, outputs, tensors)
-        return onnx.helper.make_model(
-            part,
+        part = onnx.helper.make_model(
+            onnx.helper.make_graph(nodes, graph.name, inputs, outputs),
             opset_imports=model.opset_import,
             ir_version=model.ir_version,
             functions=model.functions,
-        ).SerializeToString()
+        )
+        for name, tensor in weights.items():  # Added last, since each helper copies what it gets.
+            if name in used:
+                part.graph.initializer.add().CopyFrom(tensor)
+        return part.SerializeToString()
 
     fed = [port for port in graph.input if port.name not in weights]
     return (

@@ -16,7 +16,7 @@ def inspect(
     from eigendex_ros.policy.pipeline import Pipeline
     from eigendex_ros.policy.policy_file import load_policy
 
-    loaded = load_policy(policy)
+    loaded = load_policy(policy, split=False)
     metadata, contract = loaded.metadata, loaded.contract
     if as_json:
         print_json({"sha256": loaded.sha256} | metadata.model_dump(mode="json", exclude={"probes"}))

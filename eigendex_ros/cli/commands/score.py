@@ -28,15 +28,15 @@ def score(
     from eigendex_ros.jobs import usable_cores
     from eigendex_ros.trials.analysis.score import score_log, score_paths, summarize
     from eigendex_ros.trials.analysis.score_table import format_scores
-    from eigendex_ros.trials.study.rescore import rescore_log
 
     if tolerance_m is not None and tolerance_rad is not None:
         raise InputError("--tolerance-m and --tolerance-rad are both given, expected at most one")
     judge: Callable = score_log
-    if tolerance_m is not None:
-        judge = partial(rescore_log, rule="tolerance_m", tolerance=tolerance_m)
-    elif tolerance_rad is not None:
-        judge = partial(rescore_log, rule="tolerance_rad", tolerance=tolerance_rad)
+    for rule, tolerance in (("tolerance_m", tolerance_m), ("tolerance_rad", tolerance_rad)):
+        if tolerance is not None:
+            from eigendex_ros.trials.study.rescore import rescore_log  # Slow to import.
+
+            judge = partial(rescore_log, rule=rule, tolerance=tolerance)
     scores = score_paths(paths, judge, usable_cores())
     if as_json:
         print_json(summarize(scores))

@@ -28,7 +28,7 @@ def examine(values: Mapping[str, str]) -> list[Check]:
     for name in values.keys() - set(_ARGUMENTS):
         raise unknown("argument of doctor", name, _ARGUMENTS)
     rig, arguments = open_rig(parse_arguments("tool_task", values))
-    policy = load_policy(arguments.policy) if arguments.policy else None
+    policy = load_policy(arguments.policy, split=False) if arguments.policy else None
     checks = [Check("policy file", True, "it passes its own test vectors")] if policy else []
     if rig and policy:
         checks += check_policy_on_rig(policy, rig)

@@ -35,7 +35,8 @@ def convert_checkpoint(content: bytes, contract: Contract) -> Converted:
     actor = read_actor(_as_arrays(_load(content)), contract.activation)
     reference = _TorchActor(actor)
     model, ports = build_graph(actor)
-    return Converted(actor.source_format, model, ports, actor.sizes, actor.statistics, reference)
+    graph = model.SerializeToString()
+    return Converted(actor.source_format, graph, ports, actor.sizes, actor.statistics, reference)
 
 
 def _load(content: bytes) -> Any:

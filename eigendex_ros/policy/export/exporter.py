@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from importlib.util import find_spec
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 
 from eigendex_ros import __version__
 from eigendex_ros.config import read_bytes
@@ -74,8 +76,9 @@ def export_policy(
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
-    network = Network(converted.model.SerializeToString(), converted.ports, converted.sizes[0])
-    max_error, probes = _compare(network, converted)
+    network = Network(converted.model, converted.ports, converted.sizes[0])
+    with ThreadPoolExecutor(1) as beside:
+        max_error, probes = _compare(network, converted, beside)
     verified_steps = verify_rollout(rollout, contract, network) if rollout else 0
     metadata = Metadata(
         contract=contract,
@@ -95,8 +98,9 @@ def export_policy(
             **(provenance or {}),
         },
     )
-    converted.model.metadata_props.add(key=METADATA_KEY, value=metadata.model_dump_json())
-    policy = converted.model.SerializeToString()
+    notes = onnx.ModelProto()
+    notes.metadata_props.add(key=METADATA_KEY, value=metadata.model_dump_json())
+    policy = converted.model + notes.SerializeToString()  # Joined messages are merged on reading.
     if len(policy) > MAX_POLICY_BYTES:
         raise InputError(f"{source}: its network is over the limit of {MAX_POLICY_BYTES:,} bytes")
     write_whole(out, policy, overwrite)
@@ -113,7 +117,9 @@ def _convert(source: Path, content: bytes, contract: Contract) -> Converted:
     return convert_checkpoint(content, contract)
 
 
-def _compare(network: Network, converted: Converted) -> tuple[float, tuple[Probe, ...]]:
+def _compare(
+    network: Network, converted: Converted, beside: Executor
+) -> tuple[float, tuple[Probe, ...]]:
     """Runs an episode in ONNX Runtime, and repeats each step from the same state in the source.
 
     Sharing the state keeps a recurrent network from amplifying rounding into a false alarm.
@@ -126,9 +132,10 @@ def _compare(network: Network, converted: Converted) -> tuple[float, tuple[Probe
     for _ in range(EPISODE_STEPS):
         drift = 0.95 * drift + 0.31 * rng.standard_normal(drift.shape)
         observation = (mean + std * drift).astype(np.float32)
-        expected = converted.reference(observation, network.state)
+        state = {name: array.copy() for name, array in network.state.items()}
+        expected = beside.submit(converted.reference, observation, state)
         action = network.step(observation)
-        for ours, theirs in zip([action, *network.state.values()], expected, strict=True):
+        for ours, theirs in zip([action, *network.state.values()], expected.result(), strict=True):
             if not np.isfinite(ours).all():
                 raise InputError("the network's output is not finite; its weights may hold NaN")
             error = np.abs(ours - theirs) / np.maximum(1, np.abs(theirs))

@@ -17,7 +17,9 @@ def convert_onnx(path: Path, contract: Contract) -> Converted:
     """The first input is the observation and the first output the mean; the rest are state."""
     try:
         model = onnx.load(path, format="protobuf")  # With any weights that lie beside it.
-        session = open_session(model.SerializeToString())
+        notes = {entry.key: entry.value for entry in model.metadata_props}
+        onnx.helper.set_model_props(model, {k: v for k, v in notes.items() if k != METADATA_KEY})
+        session = open_session(content := model.SerializeToString())
     except Exception as error:  # Protobuf, ONNX and ONNX Runtime each have their own errors.
         raise InputError(
             f"neither a checkpoint nor a whole ONNX file: {one_line(error)[:200]}"
@@ -54,16 +56,14 @@ def convert_onnx(path: Path, contract: Contract) -> Converted:
     if any(node.op_type.startswith(("Random", "Multinomial")) for node in model.graph.node):
         raise InputError("the graph draws random numbers; export the deterministic mean")
 
-    notes = {entry.key: entry.value for entry in model.metadata_props}
     earlier = None
     if METADATA_KEY in notes:  # One of ours, being given another contract.
-        earlier = parse_metadata(notes.pop(METADATA_KEY), "an earlier export")
+        earlier = parse_metadata(notes[METADATA_KEY], "an earlier export")
     elif "joint_names" in notes:  # Written by mjlab and Isaac Lab.
         _check_joint_order([name.strip() for name in notes["joint_names"].split(",")], contract)
-    onnx.helper.set_model_props(model, notes)
     return Converted(
         "onnx",
-        model,
+        content,
         ports,
         (shapes[0][1], action.shape[1]),
         earlier.input_statistics if earlier else None,

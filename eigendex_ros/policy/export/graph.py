@@ -19,7 +19,7 @@ class Converted:
     """A source's network as ONNX, still without a contract."""
 
     source_format: str
-    model: onnx.ModelProto
+    model: bytes
     ports: Ports
     sizes: tuple[int, int]  # Observation and action.
     statistics: InputStatistics | None

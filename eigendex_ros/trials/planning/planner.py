@@ -85,7 +85,7 @@ def resolve_task(graph: str, arguments: Arguments, rig: Rig | None = None) -> Ta
 
 
 def load_fitting_policy(path: Path, task: Task, rig: Rig | None) -> Policy:
-    policy = load_policy(path)
+    policy = load_policy(path, split=False)
     check_fit(policy, task)
     if rig and (failed := [check for check in check_policy_on_rig(policy, rig) if not check.ok]):
         raise InputError(f"{path} does not fit {rig.path}: {failed[0].name}: {failed[0].detail}")

@@ -31,7 +31,7 @@ def response(
     lab = load_rig(rig)
     if lab.emulated:
         raise InputError(f"{lab.path} is emulated; rehearse on the rig of `eigendex emulate`")
-    contract = load_policy(policy).contract if policy else preset_for(lab.robot)
+    contract = load_policy(policy, split=False).contract if policy else preset_for(lab.robot)
     if contract.robot != lab.robot:
         raise InputError(f"{policy} is for {contract.robot}, but {lab.path} has {lab.robot}")
     name = device or hand_device(lab)
