@@ -1,5 +1,6 @@
 """Each command on a small input and a large one: `python -m benchmarks.commands [NAME...]`."""
 
+import shutil
 import sys
 import tempfile
 from contextlib import redirect_stdout
@@ -15,7 +16,7 @@ from eigendex_ros.cli.output import JsonFlag, print_json, print_table
 from eigendex_ros.errors import EigendexError, unknown
 
 _COLUMNS = {"wall_s": "Clock, s", "ready_s": "Ready, s", "cpu_s": "CPU, s", "cores": "Cores"}
-_COLUMNS |= {"native_share": "In MuJoCo and ORT", "peak_mb": "Peak MB"}
+_COLUMNS |= {"native_share": "In libraries", "peak_mb": "Peak MB"}
 
 
 def main(
@@ -33,7 +34,12 @@ def main(
     with tempfile.TemporaryDirectory(prefix="eigendex-") as folder, redirect_stdout(sys.stderr):
         inputs = Inputs(Path(folder))
         for name, case in CASES.items():
-            for size in case.sizes[: 1 if small else None] * name.startswith(tuple(names or [""])):
+            if not name.startswith(tuple(names or [""])) or (small and case.one_core):
+                continue
+            if case.program and not shutil.which(case.program[0]):
+                print(f"Leaving out {name}: {case.program[0]} is not installed")
+                continue
+            for size in case.sizes[: 1 if small else None]:
                 label = case.label.format(size)
                 print(f"Timing {name}: {label}")
                 try:

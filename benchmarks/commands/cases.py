@@ -1,7 +1,7 @@
 """The commands. A large input is ten times the usual one, unless a comment says otherwise."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.commands import ROOT
@@ -17,6 +17,8 @@ class Case:
     ready: Callable[[Path], bool] | None = None  # Asked of the folder in which it runs.
     serves: bool = False  # It is ended once it is ready.
     native: bool = False
+    one_core: bool = False
+    program: tuple[str, ...] = ()  # In place of `eigendex`. If it is missing, the case is left out.
 
 
 def _fixed(label: str, *words: object, **more: object) -> Case:
@@ -42,6 +44,20 @@ def _run(graph: str) -> Case:
     return Case("{} trials of 0.2 s", (1, 10), lambda _, n: [*words, f"trials:={n}"], _stepped)
 
 
+def _launch(name: str) -> Case:
+    words = _run(name).words
+    program = ("ros2", "launch", str(ROOT / "launch" / f"{name}.launch.py"))
+    return replace(_run(name), words=lambda *given: words(*given)[2:], program=program)
+
+
+def _train(name: str, label: str, sizes: tuple[int, int]) -> dict[str, Case]:
+    """The share inside MuJoCo and torch is taken on one core, where no two calls overlap."""
+    case = Case(label, sizes, lambda given, n: ["train", given.training(name, n)])
+    alone = replace(case, label=f"{label}, one core", sizes=sizes[1:], native=True, one_core=True)
+    return {f"train-{name}": case, f"train-{name}-alone": alone}
+
+
+_LAUNCH_FILES = sorted(path.name.partition(".")[0] for path in ROOT.glob("launch/*.launch.py"))
 _LOGS, _LOG = ("{} logs of 15 s", (2, 800)), ("a log of {} s", (5, 600))
 _WEIGHTS = ("{} M weights", (8, 78))
 CASES = {
@@ -50,11 +66,12 @@ CASES = {
     "emulate": _fixed("LEAP", "emulate", "leap", ready=_says("Rehearse"), serves=True),
     "run-tool": _run("tool_task"),
     "run-cube": _run("cube_reorientation"),
+    **{f"launch-{name}": _launch(name) for name in _LAUNCH_FILES},
     "evaluate-tool": _evaluate("tool_task", (1, 100)),
-    "evaluate-cube": _evaluate("cube_reorientation", (1, 100)),  # 400 would take four minutes.
+    "evaluate-cube": _evaluate("cube_reorientation", (1, 100)),
     "evaluate-large-policy": Case(
         "{} trials of 10 s, 8 M weights",
-        (1, 10),
+        (1, 100),
         lambda given, n: [
             *("evaluate", "tool_task", f"trials:={n}", "time_limit_s:=10"),
             f"policy:={given.policy(8)}",
@@ -105,9 +122,11 @@ CASES = {
         (200, 50_000),
         lambda given, n: ["prior", "fit", given.postures(n), "--hand", "sharpa", "-o", "prior"],
     ),
-    # These two take as long as they are asked to; the sizes show their start and their rate.
+    # These take as long as they are asked to; the sizes show their start and their rate.
     "optimize": Case(
         "{} runs of grasp-study", (1, 10), lambda given, n: ["optimize", given.grasps(n)]
     ),
-    "train": Case("{} samples", (10_000, 100_000), lambda given, n: ["train", given.training(n)]),
+    **_train("cube-allegro", "{} samples", (10_000, 500_000)),
+    **_train("hammering-ppo", "{} samples", (10_000, 300_000)),
+    **_train("tool-distill", "{} rounds", (1, 3)),
 }

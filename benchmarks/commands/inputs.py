@@ -37,7 +37,7 @@ def _once(suffix: str = "") -> Callable:
 
     def decorate(fill: Callable) -> Callable[..., Path]:
         @wraps(fill)
-        def made(self: "Inputs", *size: int) -> Path:
+        def made(self: "Inputs", *size: object) -> Path:
             path = self.folder / ("-".join(map(str, [fill.__name__, *size])) + suffix)
             if not path.exists():
                 fill(self, path, *size)
@@ -178,7 +178,11 @@ class Inputs:
         path.write_text(yaml.safe_dump(study))
 
     @_once(".yaml")
-    def training(self, path: Path, samples: int) -> None:
-        config = read_document(find("training", "cube-allegro"))
-        config["stages"] = [config["stages"][0] | {"samples": samples}]
+    def training(self, path: Path, name: str, size: int) -> None:
+        """A shipped config, cut to so many rounds, or samples of its first stage."""
+        config = read_document(find("training", name))
+        if config["method"] == "distill":
+            config["rounds"] = size
+        else:
+            config["stages"] = [config["stages"][0] | {"samples": size}]
         path.write_text(yaml.safe_dump(config))

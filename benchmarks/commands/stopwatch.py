@@ -30,7 +30,9 @@ sys.exit(status)
 
 def time_command(case: Case, words: Sequence[object], parent: Path) -> dict[str, float]:
     module = "benchmarks.commands.native" if case.native else "eigendex_ros"
-    command = [sys.executable, "-Sc", _WATCHER, sys.executable, "-m", module, *map(str, words)]
+    program = case.program or (sys.executable, "-m", module)
+    pin = ("taskset", "-c", str(min(os.sched_getaffinity(0)))) * case.one_core
+    command = [*pin, sys.executable, "-Sc", _WATCHER, *program, *map(str, words)]
     with tempfile.TemporaryDirectory(dir=parent) as name:
         folder, figures = Path(name), {}
         with (folder / "output").open("w") as output:

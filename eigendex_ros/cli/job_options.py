@@ -15,8 +15,12 @@ ClusterTimeout = Annotated[
 CLUSTER_TIMEOUT_S = 60.0
 
 
+def quiet_idle_threads() -> None:
+    """Call before NumPy is imported. Idle threads spin, and take the cores from MuJoCo's."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")  # Still bridges the gaps in a torch update.
+
+
 def one_thread_a_job() -> None:
-    """Call before NumPy is imported: its threads would only compete with the other jobs."""
-    os.environ.update(
-        OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1"
-    )  # Their count changes rounding.
+    """Call before NumPy is imported. The number of its threads changes its rounding."""
+    os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")

@@ -11,6 +11,7 @@ from typing import cast
 import typer
 
 from eigendex_ros.cli import commands
+from eigendex_ros.cli.job_options import quiet_idle_threads
 from eigendex_ros.errors import EigendexError
 
 
@@ -33,9 +34,7 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     gc.set_threshold(50_000)  # Imports make little garbage, and the default keeps looking for it.
     os.environ.setdefault("MUJOCO_GL", "disable")  # Nothing draws with OpenGL.
-    # Idle threads spin, and take the cores from those with work, such as MuJoCo's.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+    quiet_idle_threads()
     os.environ.setdefault("PYTHONIOENCODING", ":backslashreplace")  # For the nodes.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
