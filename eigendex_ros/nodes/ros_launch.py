@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 from launch_ros.actions import Node
 
 from eigendex_ros.errors import Fault
@@ -14,6 +14,8 @@ from eigendex_ros.trials.planning.plan import Plan
 from eigendex_ros.trials.planning.planner import make_plan
 from eigendex_ros.trials.study.hooks import last_words
 from launch import LaunchContext, LaunchDescription
+
+_LEAVING_S = 2.0
 
 
 def launch_description(launch_file: str, kind: str, **defaults: str) -> LaunchDescription:
@@ -50,15 +52,19 @@ def _actions(plan: Plan, graph: Graph) -> list[Any]:
     def on_exit(name: str) -> Any:
         def handle(event: Any, context: LaunchContext) -> list[Any]:
             statuses[name] = event.returncode
-            if len(statuses) == len(graph.nodes):
+            if gone := len(statuses) == len(graph.nodes):
                 graph.close()
                 print(last_words(plan), end="", flush=True)
                 if failed := [name for name in statuses if name in required and statuses[name]]:
                     # Only an exception makes `ros2 launch` exit with a status other than 0.
                     raise Fault(f"the run failed; see the {failed[0]} node's message above")
-            if context.is_shutdown or name not in required:
+            if context.is_shutdown or (name not in required and not gone):
                 return []
-            return [Shutdown(reason=f"the {name} node exited")]
+            shutdown = Shutdown(reason=f"the {name} node exited")
+            if gone or event.returncode:
+                return [shutdown]
+            # The others are leaving too, and asyncio reports 255 for one that a signal just misses.
+            return [TimerAction(period=_LEAVING_S, actions=[shutdown])]
 
         return handle
 
