@@ -76,7 +76,7 @@ class Monitor:
                 f"position, over {self._settings.arm_lead_rad:g}: the arm is blocked or frozen"
             )
         if self._rest is None or widest_gap(q_rad, self._rest[1], arm)[1] > _STILL_RAD:
-            self._rest = (np.inf, q_rad.copy(), target_rad.copy())
+            self._rest = (np.inf, q_rad, target_rad)
         elif widest_gap(target_rad, self._rest[2], arm)[1] > _FROZEN_RAD:
             self._rest = (min(self._rest[0], now_s), *self._rest[1:])
             if now_s - self._rest[0] > _FROZEN_S:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from eigendex_ros.errors import EigendexError
 from eigendex_ros.policy.policy_file import Policy
-from eigendex_ros.samples import PoseSample
 from eigendex_ros.trials.analysis.score import TrialScore
 from eigendex_ros.trials.evaluation.tick_log import TickLog
 from eigendex_ros.trials.log import messages
@@ -66,14 +65,17 @@ class DirectTrial:
         return score
 
     def _tick(self, now_ns: int) -> Ending | None:
-        log, readout = self._log, self._simulation.read()
-        log.joints.append(readout.joints)
-        if readout.pose:
-            self._sight(readout.pose_ns, readout.pose)
-        elif readout.exposure and self._vision:
-            log.encoded[messages.TRUTH].append((now_ns, readout.exposure))
-            self._sight(now_ns, self._vision.expose(readout.exposure)[1].sample)
-        tick = Tick(now_ns, readout.joints, self._sightings.pose_at(readout.pose_ns))
+        log, (joints, pose_ns, pose, exposure) = self._log, self._simulation.read()
+        log.joints.append(joints)
+        if self._vision is None:
+            log.sighting(pose_ns, pose)
+        else:
+            if exposure:
+                log.encoded[messages.TRUTH].append((now_ns, exposure))
+                log.sighting(now_ns, seen := self._vision.expose(exposure)[1].sample)
+                self._sightings.add(now_ns, seen)
+            pose = self._sightings.pose_at(pose_ns)
+        tick = Tick(now_ns, joints, pose)
         self._judge.judge(tick)
         if self._judge.ending:
             return self._judge.ending
@@ -91,7 +93,3 @@ class DirectTrial:
         except EigendexError as error:
             return Ending("fault", f"simulator: {error}")
         return None
-
-    def _sight(self, stamp_ns: int, sample: PoseSample | None) -> None:
-        self._sightings.add(stamp_ns, sample)
-        self._log.sighting(stamp_ns, sample)

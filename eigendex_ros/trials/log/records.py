@@ -5,6 +5,7 @@ Every record starts with `stamp` (seconds and nanoseconds), `tick` and `time_s`.
 
 import struct
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class RecordEncoder:
         self._stamps_ns: list[int] = []
         self._waiting: list[dict[str, float | np.ndarray]] = []
 
-    def time_s(self, stamp_ns: int) -> float:
+    def time_s(self, stamp_ns: Any) -> Any:
         return (stamp_ns - self.start_ns) / 1e9
 
     def add(self, stamp_ns: int, **fields: float | np.ndarray) -> None:
@@ -40,8 +41,8 @@ class RecordEncoder:
         if not rows:
             return [], []
         self._prefix = self._prefix or _prefix(rows[0])
-        ticks = range(self.count - len(rows), self.count)
-        first = np.array([*np.divmod(stamps_ns, 10**9), ticks, [*map(self.time_s, stamps_ns)]]).T
+        at_ns, ticks = np.array(stamps_ns), np.arange(self.count - len(rows), self.count)
+        first = np.array([*np.divmod(at_ns, 10**9), ticks, self.time_s(at_ns)]).T
         columns = first, *zip(*map(dict.values, rows), strict=True)
         tables = (np.array(column, "<f8") for column in columns)
         return stamps_ns, join_rows(len(rows), self._prefix, *tables)
