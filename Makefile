@@ -13,10 +13,11 @@ RUN_TARGET = .[ros]
 ROS_EXTRA = ,ros
 endif
 BIN = $(VENV)/bin
-# Importing the trackers compiles them, which the first run would otherwise wait for.
-TRACKERS = eigendex_ros.perception
+# Importing these compiles their loops, which the first run would otherwise wait for.
+LOOPS = tape hardware.safety.bounds trials.steps.vision perception.markers.tracker \
+	perception.markerless.tracker
 COMPILE = $(BIN)/python -m compileall -q eigendex_ros && $(BIN)/python -c \
-	'import eigendex_ros.trials.steps.vision, $(TRACKERS).markers.tracker, $(TRACKERS).markerless.tracker'
+	'$(foreach module,$(LOOPS),import eigendex_ros.$(module);)'
 
 .PHONY: run test bench
 

@@ -85,7 +85,7 @@ def read_lens_document(path: Path) -> Any:
         return read_document(path)
     try:
         flags = cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY
-        storage = cv2.FileStorage(content.decode("utf-8-sig"), flags)
+        storage = cv2.FileStorage("\n".join(content.decode("utf-8-sig").splitlines()), flags)
         nodes = {key: storage.getNode(key) for key in _Lens.model_fields}
         return {
             key: {"data": node.mat().ravel().tolist()} if node.isMap() else node.real()

@@ -12,11 +12,11 @@ from eigendex_ros.trials.planning.plan import Trial
 from eigendex_ros.trials.steps.input_age import AgeLimits, Tick
 from eigendex_ros.trials.task import Task, ToolTask
 
-_controller = lru_cache(maxsize=256)(Controller)
+_controller = lru_cache(maxsize=1)(Controller)
 
 
 def controller_for(policy: Policy, task: Task) -> Controller:
-    """The same one for each trial of a policy and tool, since making one takes several ticks."""
+    """The last one again if it fits, since making one takes as long as a control period."""
     return _controller(policy, task.tool.grasp_box_m if isinstance(task, ToolTask) else None)
 
 
