@@ -118,11 +118,12 @@ def test_lens_files_of_other_tools_give_the_same_lens(tmp_path):
     storage.write("camera_matrix", LENS.matrix)
     storage.write("distortion_coefficients", LENS.coefficients[None])
     storage.release()
+    (tmp_path / "mac.yml").write_bytes((tmp_path / "opencv.yml").read_bytes().replace(b"\n", b"\r"))
     written(tmp_path / "ros.yaml", yaml.safe_dump(camera_info()))
     written(tmp_path / "camera.json", LENS.model_dump() | {"depth_scale": 0.001})
     cube = {"camera_matrix": LENS.matrix.tolist(), "dist_coeffs": [LENS.distortion]}
     written(tmp_path / "cube.json", cube)
-    assert [load_intrinsics(p, (640, 480)).intrinsics for p in tmp_path.iterdir()] == [LENS] * 4
+    assert [load_intrinsics(p, (640, 480)).intrinsics for p in tmp_path.iterdir()] == [LENS] * 5
 
     rectified = load_intrinsics(tmp_path / "ros.yaml", rectified=True).intrinsics
     assert rectified == Intrinsics(width=640, height=480, fx=590, fy=591, cx=320, cy=240)
