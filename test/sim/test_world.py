@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from eigendex_ros.errors import Fault
 from eigendex_ros.policy.contract import load_contract
 from eigendex_ros.sim.sensors import Sensors, SensorSettings
 from eigendex_ros.sim.world import World
@@ -32,6 +33,13 @@ def test_a_control_period_is_a_whole_number_of_physics_steps():
     world.step(contract.start_rad)
     assert world.data.time - began_s == pytest.approx(1 / 30)
     assert world.model.opt.timestep <= 1 / 300
+
+
+def test_an_unstable_world_is_a_fault():
+    world, contract, _ = settled("cube-leap")
+    world.data.qfrc_applied[-1] = 1e30
+    with pytest.raises(Fault, match="unstable"):
+        world.step(contract.start_rad)
 
 
 def test_sensors_add_noise_and_keep_the_capture_stamp_of_a_late_pose():

@@ -110,6 +110,17 @@ def test_a_repaired_copy_opens_everywhere_and_counts_once(live, tmp_path):
         repair_log(cut, cut)
 
 
+def test_a_repaired_copy_keeps_the_order_of_records_whose_clock_was_set_back(live, tmp_path):
+    raw = scan(live.log, lambda _: True)
+    writer = LogWriter(tmp_path / "stepped.mcap", read_log(live.log).header)
+    for topic in (messages.POLICY_RECORD, messages.REFEREE_RECORD, messages.EVENTS):
+        for number, data in enumerate(raw.messages[topic.name]):
+            writer.write(topic, number % 40, data)
+    writer.flush()
+    copy = repair_log(writer.path, tmp_path / "whole.mcap")
+    assert (copy.outcome, copy.reached) == (writer.close().outcome, live.reached)
+
+
 @pytest.mark.parametrize("lost", [10, -1])
 def test_a_lost_record_is_a_fault(live, tmp_path, lost):
     raw = scan(live.log, lambda _: True)

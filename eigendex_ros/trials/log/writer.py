@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -63,22 +62,22 @@ class LogWriter:
             self._end_chunk()
 
     def write_streams(self, streams: Mapping[Topic, tuple[Sequence[int], Sequence[bytes]]]) -> None:
-        """Many stamps and messages of each topic, merged in the order of their stamps."""
+        """Many stamps and messages of each topic, merged by stamp. Each topic keeps its order."""
         self._end_chunk()
-        channels: list[int] = []
-        stamps_ns: list[int] = []
-        messages: list[bytes] = []
-        for topic, (own_stamps_ns, own) in streams.items():
-            channels += [self._channel(topic)] * len(own) if own else []
-            stamps_ns += own_stamps_ns
-            messages += own
-        order = np.argsort(times_ns := np.array(stamps_ns, np.uint64), kind="stable")
-        columns = np.array(channels)[order], times_ns[order], np.array(messages, object)[order]
-        chunks = np.cumsum([*map(len, columns[2])]) // _CHUNK_BYTES
-        edges = [0, *np.flatnonzero(np.diff(chunks)) + 1, len(order)] if messages else []
-        with self._disk():
-            for start, end in pairwise(edges):
-                self._mcap.add_chunk(*(column[start:end] for column in columns))
+        parts = []
+        for topic, (stamps_ns, messages) in streams.items():
+            if messages:
+                own_ns = np.array(stamps_ns, np.uint64)
+                turns_ns = np.maximum.accumulate(own_ns)  # A clock may have been set back.
+                channels = np.full(len(own_ns), self._channel(topic))
+                parts.append((turns_ns, channels, own_ns, np.array(messages, object)))
+        if parts:
+            turns_ns, *columns = map(np.concatenate, zip(*parts, strict=True))
+            order = turns_ns.argsort(kind="stable")
+            chunks = np.cumsum([*map(len, columns[2][order])]) // _CHUNK_BYTES
+            with self._disk():
+                for rows in np.split(order, np.flatnonzero(np.diff(chunks)) + 1):
+                    self._mcap.add_chunk(*(column[rows] for column in columns))
 
     def _channel(self, topic: Topic) -> int:
         if (channel := self._channels.get(topic)) is None:
