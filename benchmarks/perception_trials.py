@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -51,8 +51,8 @@ class Watcher:
     def see(self, joints: JointSample, pose: np.ndarray) -> Estimate:
         self.frames = self.eyes.render(joints, pose)
         spread_rad = [0.002 if name.startswith("iiwa") else 0.02 for name in joints.names]
-        read = replace(
-            joints, q_rad=np.random.default_rng(self._seed).normal(joints.q_rad, spread_rad)
+        read = joints._replace(
+            q_rad=np.random.default_rng(self._seed).normal(joints.q_rad, spread_rad)
         )
         began_s = time.process_time()
         estimate = self.estimator.update(self.frames, read)
