@@ -67,11 +67,11 @@ CASES = {
     "run-tool": _run("tool_task"),
     "run-cube": _run("cube_reorientation"),
     **{f"launch-{name}": _launch(name) for name in _LAUNCH_FILES},
-    "evaluate-tool": _evaluate("tool_task", (1, 100)),
-    "evaluate-cube": _evaluate("cube_reorientation", (1, 100)),
+    "evaluate-tool": _evaluate("tool_task", (1, 200)),
+    "evaluate-cube": _evaluate("cube_reorientation", (1, 200)),
     "evaluate-large-policy": Case(
         "{} trials of 10 s, 8 M weights",
-        (1, 100),
+        (1, 200),
         lambda given, n: [
             *("evaluate", "tool_task", f"trials:={n}", "time_limit_s:=10"),
             f"policy:={given.policy(8)}",
