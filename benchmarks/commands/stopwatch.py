@@ -63,4 +63,4 @@ def time_command(case: Case, words: Sequence[object], parent: Path) -> dict[str,
         figures |= {"cpu_s": cpu_s, "cores": cpu_s / figures["wall_s"], "peak_mb": peak_kb // 1000}
         if case.native:
             figures["native_share"] = sum(map(float, (folder / TALLY).read_text().split())) / cpu_s
-    return {key: round(value, 2) for key, value in figures.items()}
+    return {key: round(value, 3 if "share" in key else 2) for key, value in figures.items()}
