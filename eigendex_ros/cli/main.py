@@ -1,5 +1,6 @@
 """Entry point: finds the commands, and turns errors into one line and an exit status."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -33,6 +34,7 @@ def main() -> None:
         os.environ["PYTHONUTF8"] = "1"  # Or no path with an accent could be opened or logged.
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     gc.set_threshold(50_000)  # Imports make little garbage, and the default keeps looking for it.
+    atexit.register(gc.freeze)  # Or leaving would search every library's objects, for 0.3 s.
     os.environ.setdefault("MUJOCO_GL", "disable")  # Nothing draws with OpenGL.
     quiet_idle_threads()
     os.environ.setdefault("PYTHONIOENCODING", ":backslashreplace")  # For the nodes.
