@@ -58,7 +58,7 @@ class DriverNode(Follower):
 
     def enter(self) -> None:
         if self._open and self.stage.phase not in (*MOVING_PHASES, "running"):
-            self._loop.hold()  # At once, not behind the worker's queue.
+            self._hold_now()
         if self._open and self.stage.phase != "running":
             self._work = self._worker.submit(self._carry_out, self.stage)
 
@@ -77,7 +77,7 @@ class DriverNode(Follower):
             raise error
         if self._open and not self._halted and (self.status.stopping or self.orphaned):
             self._halted = True  # Without waiting for a referee that may be gone.
-            self._loop.hold()
+            self._hold_now()
         if time.monotonic() >= self._status_at_s:
             self._refresh()
         leader = self.launch.job.leader
@@ -93,6 +93,11 @@ class DriverNode(Follower):
         self._halted = True
         self._worker.shutdown(cancel_futures=True)  # It has nothing that waits for a motion.
         self._resources.close()
+
+    def _hold_now(self) -> None:
+        """Not behind the worker's queue, and reported by the next `poll`."""
+        self._loop.hold()
+        self._status_at_s = 0.0
 
     def _connect(self) -> None:
         try:
