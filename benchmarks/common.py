@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 from eigendex_ros.errors import Fault
 
@@ -21,6 +23,11 @@ def timed_ms(work: Callable[[], object]) -> float:
     began_s = time.perf_counter()
     work()
     return 1000 * (time.perf_counter() - began_s)
+
+
+def read_once_ms(frames: Iterable[Sequence[Any]]) -> float:
+    """A tracker's floor: the median time of one look at each pixel of a frame's images."""
+    return median(sum(timed_ms(image.max) for image in images) for images in frames)
 
 
 def reference_data() -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.common import peer_python, times
+from benchmarks.common import peer_python, read_once_ms, times
 from benchmarks.perception_trials import Watcher, rollout, summarize
 from eigendex_ros.config import ASSETS, find
 from eigendex_ros.geometry import pose_to_matrix
@@ -50,6 +50,7 @@ def measure() -> dict:
         ours["median_p99_worst_ms"][0],
         float(np.median(peer["cpu_ms"])),
         "ms a frame",
+        floor_ms=read_once_ms([image[..., ::-1]] for image in images),
         worst_ms=ours["median_p99_worst_ms"][2],
         peer_worst_ms=max(peer["cpu_ms"]),
         p95_mm=ours["p95_mm"],

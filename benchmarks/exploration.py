@@ -40,4 +40,7 @@ def measure() -> dict:
         return np.median(found, axis=(0, 2))
 
     cold_ms = medians_ms(100, 1)  # Each call finds the caches full of the other side's work.
-    return times(*medians_ms(10, 20), "ms", max_error=error, cold_ratio=cold_ms[1] / cold_ms[0])
+    square = torch.eye(_JOINTS)  # The floor: the one product that every sample needs.
+    floor_ms = np.median([timed_ms(lambda: action @ square) for _ in range(200)])
+    also = {"floor_ms": floor_ms, "max_error": error, "cold_ratio": cold_ms[1] / cold_ms[0]}
+    return times(*medians_ms(10, 20), "ms", **also)

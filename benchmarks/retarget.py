@@ -5,12 +5,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import mujoco
 import numpy as np
 
 from benchmarks.common import peer_python, reference_data, timed_ms
 from eigendex_ros.learning.prior.hand import Hand, load_hand
 from eigendex_ros.learning.prior.postures import load_postures
-from eigendex_ros.learning.prior.retarget import retarget
+from eigendex_ros.learning.prior.retarget import ITERATIONS, retarget
 
 _PEER_POSTURES = 1000
 
@@ -39,9 +40,18 @@ def measure() -> dict:
         "peer": found["rate"],
         "ratio": ours / found["rate"],
         "unit": "postures/s",
+        "ceiling": _placings_a_second(hand) / ITERATIONS,
         "bone_error_deg": _bone_error_deg(hand, keypoints, retarget(hand, keypoints).q_rad),
         "peer_bone_error_deg": _bone_error_deg(hand, keypoints, np.array(found["q_rad"])),
     }
+
+
+def _placings_a_second(hand: Hand, count: int = 50_000) -> float:
+    """MuJoCo's forward kinematics alone, which is the least that an iteration needs."""
+    model, data = hand.model, mujoco.MjData(hand.model)
+    data.qpos[:] = 0.3
+    taken_ms = timed_ms(lambda: [mujoco.mj_kinematics(model, data) for _ in range(count)])
+    return 1000 * count / taken_ms
 
 
 def _bone_error_deg(hand: Hand, keypoints: np.ndarray, q_rad: np.ndarray) -> float:

@@ -1,15 +1,20 @@
 """Scoring a one-hour log of the tool task, beside decoding it with `mcap_ros2`."""
 
 import tempfile
+from io import BytesIO
 from pathlib import Path
 
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode
 from mcap.reader import make_reader
+from mcap.records import Chunk
+from mcap.stream_reader import get_chunk_data_stream
 from mcap_ros2.decoder import DecoderFactory
 
 from benchmarks.common import timed_ms, times
 from eigendex_ros.trials.analysis.score import score_paths
 from eigendex_ros.trials.evaluation.evaluate import evaluate
-from eigendex_ros.trials.log import messages
+from eigendex_ros.trials.log import messages, scan
 from eigendex_ros.trials.log.reader import read_log
 from eigendex_ros.trials.log.records import RecordEncoder
 from eigendex_ros.trials.log.writer import LogWriter
@@ -55,10 +60,20 @@ def _decode(path: Path, topics: list[str] | None) -> None:
             pass
 
 
+def _unpack(path: Path) -> None:
+    """The floor: each chunk is read, unpacked and checked, and no message is looked at."""
+    with scan.open_mcap(path) as file:
+        for opcode, record in scan.records(file):
+            if opcode == Opcode.CHUNK:
+                chunk = Chunk.read(ReadDataStream(BytesIO(record)))
+                get_chunk_data_stream(chunk, validate_crc=True)
+
+
 def measure() -> dict:
     with tempfile.TemporaryDirectory() as folder:
         path = _write_an_hour(Path(folder))
         ours_ms = timed_ms(lambda: score_paths([path]))
         # The peer decodes only the topics that a score needs.
         peer_ms = timed_ms(lambda: _decode(path, ["/referee/record", "/policy/record", "/events"]))
-        return times(ours_ms / 1000, peer_ms / 1000, "s", megabytes=path.stat().st_size / 1e6)
+        floor_s, megabytes = timed_ms(lambda: _unpack(path)) / 1000, path.stat().st_size / 1e6
+        return times(ours_ms / 1000, peer_ms / 1000, "s", floor_s=floor_s, megabytes=megabytes)

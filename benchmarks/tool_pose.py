@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import trimesh
 
-from benchmarks.common import peer_python, reference_data, times
+from benchmarks.common import peer_python, read_once_ms, reference_data, times
 from benchmarks.perception_real import desk_objects, desk_score
 from eigendex_ros.geometry import pose_to_matrix
 from eigendex_ros.perception.camera import Camera
@@ -50,4 +50,6 @@ def measure() -> dict:
         for side, found in (("", poses), ("peer_", peer["poses"])):
             names = f"{side}{body.name}_p90_mm", f"{side}{body.name}_p90_deg"
             errors |= dict(zip(names, desk_score(found, true)["p90_mm_deg"], strict=True))
-    return times(float(np.median(ours_ms)), float(np.median(peer_ms)), "ms a frame", **errors)
+    ours, peer = np.median((ours_ms, peer_ms), axis=1)
+    floor_ms = read_once_ms((frame.rgb, frame.depth_m) for frame in frames)
+    return times(ours, peer, "ms a frame", floor_ms=floor_ms, **errors)
