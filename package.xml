@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>eigendex_ros</name>
-  <version>0.2.0</version>
+  <version>0.2.1</version>
   <description>Run, log and score dexterous-hand policies on ROS 2.</description>
   <maintainer email="maintainers@eigendex.example">eigendex_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -7,7 +7,7 @@ MESSAGES = ("diagnostic-msgs", "geometry-msgs", "sensor-msgs", "std-srvs", "visu
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.2.1",
     description="Run, log and score dexterous-hand policies on ROS 2.",
     license="Apache-2.0",
     python_requires=">=3.10",

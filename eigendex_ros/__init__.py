@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from eigendex_ros.policy.controller import Controller
 
 __all__ = ["Controller"]
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 # ONNX Runtime's wheels otherwise start a thread that reports their use to Microsoft.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
