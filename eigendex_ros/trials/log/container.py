@@ -27,7 +27,7 @@ def _encode(*parts: Any) -> bytes:
     builder = RecordBuilder()
     for part in parts:
         part.write(builder)
-    return builder.end()
+    return bytes(builder.end())
 
 
 class Container:
