@@ -1,10 +1,8 @@
 """Our MCAP layout against the `mcap` package's own writer."""
 
 import io
-from functools import partial
 from unittest.mock import patch
 
-import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from mcap.reader import make_reader
@@ -35,11 +33,10 @@ def theirs(chunks):
     for name in "abc":
         schema = mcap.register_schema(f"pkg/msg/{name}", "ros2msg", name.encode())
         mcap.register_channel(f"/{name}", "cdr", schema)
-    with patch("zstandard.compress", partial(zstandard.compress, level=container._ZSTD_LEVEL)):
-        for chunk in chunks:
-            for channel, stamp_ns, data in chunk:
-                mcap.add_message(channel, stamp_ns, data, stamp_ns)
-            mcap.flush()
+    for chunk in chunks:
+        for channel, stamp_ns, data in chunk:
+            mcap.add_message(channel, stamp_ns, data, stamp_ns)
+        mcap.flush()
     mcap.add_metadata("last", {"json": "[]"})
     mcap.finish()
     return file.getvalue()
@@ -47,7 +44,8 @@ def theirs(chunks):
 
 @given(chunks=st.lists(st.lists(MESSAGES, min_size=1, max_size=8), min_size=1, max_size=4))
 def test_the_bytes_are_those_of_the_reference_writer(chunks):
-    assert ours(chunks) == theirs(chunks)
+    with patch.object(container, "_ZSTD_LEVEL", 3):  # The reference's, which has no option for it.
+        assert ours(chunks) == theirs(chunks)
 
 
 def test_a_file_without_messages_is_whole():

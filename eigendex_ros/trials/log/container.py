@@ -1,6 +1,7 @@
 """Lays out an indexed MCAP file, a chunk of messages at a time.
 
-The `mcap` package's writer builds an object for every message, and takes five times as long.
+The `mcap` package's writer takes a call for each message and fixes the compression level, which
+makes it two or three times as slow.
 """
 
 import struct
