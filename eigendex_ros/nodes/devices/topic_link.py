@@ -22,7 +22,7 @@ COMMAND_CLASSES = {"float64_multi_array": Float64MultiArray, "joint_state": Join
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _COMMANDING_ACTIVE = 4  # FRI's session state.
 _STAMP_AGE_SHARE = 0.3  # Of the age at which the guard gives up on a state.
-_MATCH_S = 1.0
+_MATCH_S = 1.5  # DDS connects each topic by itself, so one may lag behind the others.
 
 
 class TopicLink:
@@ -56,7 +56,7 @@ class TopicLink:
     def checks(self) -> list[Check]:
         """Blocks briefly, so call it off the spinning thread."""
         deadline_s, name = time.monotonic() + _MATCH_S, self._commands.topic_name
-        while not self._commands.get_subscription_count() and time.monotonic() < deadline_s:
+        while not self._connected() and time.monotonic() < deadline_s:
             time.sleep(0.02)
         listening = self._commands.get_subscription_count() > 0
         detail = "it has a subscriber" if listening else "nobody subscribes; start its controller"
@@ -65,6 +65,9 @@ class TopicLink:
         if rivals := rivals - {self._node.get_fully_qualified_name()}:
             listening, detail = False, f"{min(rivals)} publishes commands there too; stop it"
         return [*(t.check(self._max_age_s) for t in self._topics), Check(name, listening, detail)]
+
+    def _connected(self) -> bool:
+        return all(t.heard for t in self._topics) and self._commands.get_subscription_count() > 0
 
     def _publish(self, names: tuple[str, ...], q_rad: np.ndarray) -> None:
         values = array("d", q_rad)
