@@ -23,7 +23,8 @@ rclpy.init()
 node, seen = rclpy.create_node("viewer"), []
 node.create_subscription(MarkerArray, sys.argv[1] + "/markers", seen.append, 1)
 deadline_s = time.monotonic() + 60
-while not seen and time.monotonic() < deadline_s:
+names = lambda: {n for n, space in node.get_node_names_and_namespaces() if space == sys.argv[1]}
+while not (seen and names() >= {"referee", "policy"}) and time.monotonic() < deadline_s:
     rclpy.spin_once(node, timeout_sec=0.1)
 print(*{marker.ns for marker in seen[0].markers})
 for name, space in node.get_node_names_and_namespaces():

@@ -41,6 +41,7 @@ class TopicLink:
         assert isinstance(settings, TopicSettings) and isinstance(self.driver.device, TopicDevice)
         self._node, self._settings, self._device = node, settings, self.driver.device
         self._rehearsal, self._max_age_s = rig.emulated, _STAMP_AGE_SHARE * rig.limits.state_age_s
+        self._patience_s = max(_MATCH_S, rig.input_age.fault_after_s)
         topic = foreign_name(node, settings.command_topic, rig.emulated)
         self._commands = node.create_publisher(COMMAND_CLASSES[settings.command_type], topic, 1)
         self.state = self._subscribe(_JOINT_STATE, settings.state_topic, self._on_state)
@@ -55,7 +56,7 @@ class TopicLink:
 
     def checks(self) -> list[Check]:
         """Blocks briefly, so call it off the spinning thread."""
-        deadline_s, name = time.monotonic() + _MATCH_S, self._commands.topic_name
+        deadline_s, name = time.monotonic() + self._patience_s, self._commands.topic_name
         while not self._connected() and time.monotonic() < deadline_s:
             time.sleep(0.02)
         listening = self._commands.get_subscription_count() > 0

@@ -19,7 +19,7 @@ from eigendex_ros.trials.planning.plan import Trial
 from eigendex_ros.trials.steps.vision import SimulatedVision, Vision
 
 Answer = tuple[int, Estimate, JointSample | None]  # A frame's stamp, and the joints at that time.
-_CONNECT_S = 3.0
+_CONNECT_S = 3.0  # DDS announces a node this often; the rig's own patience comes on top.
 _STAMP_AGE_SHARE = 0.75  # Of the age at which a pose is old; the rest is for the tracker.
 _EXTERNAL_TYPES = {
     "pose_stamped": "geometry_msgs/msg/PoseStamped",
@@ -71,7 +71,8 @@ class RigSource(Source):
         node.listen(messages.JOINT_STATES, qos.SENSOR, self._on_joints)
 
     def _waiting(self, arrived: bool) -> bool:
-        self._deadline_s = self._deadline_s or time.monotonic() + _CONNECT_S
+        patience_s = _CONNECT_S + self._rig.input_age.fault_after_s
+        self._deadline_s = self._deadline_s or time.monotonic() + patience_s
         return not arrived and time.monotonic() < self._deadline_s
 
     def _on_joints(self, data: bytes) -> None:
