@@ -1,7 +1,7 @@
 """Lays out an indexed MCAP file, a chunk of messages at a time.
 
 The `mcap` package's writer takes a call for each message and fixes the compression level, which
-makes it two or three times as slow.
+makes it 1.8 (mcap 1.7) to 3 (1.5) times as slow.
 """
 
 import struct
