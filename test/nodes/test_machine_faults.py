@@ -133,7 +133,7 @@ def test_a_clock_step_or_frozen_launcher_ends_a_trial_and_a_second_run_does_not(
         earlier = fingerprints(run.log_dir)
         run.start_trial()
         words = (f"robot:={lab.rig_file()}", f"policy:={lab.policy}", "console:=false")
-        with Run(lab.graph, run.log_dir, *words) as second:
+        with Run(lab.graph, run.log_dir, *words, environment=clock.environment) as second:
             assert "in use by another run" in only_error(second)
         assert run.phase() == "running"
         run.process.send_signal(signal.SIGSTOP)
