@@ -7,7 +7,7 @@ import shutil
 import signal
 import sys
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -39,20 +39,27 @@ def main() -> int:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
+    from eigendex_ros.nodes.core.discovery import EarlyJoin
+
+    try:
+        job_json = Path(sys.argv[2]).read_bytes()
+    except FileNotFoundError:
+        return 0  # The run ended before this node had started, and its DDS profile is gone too.
+    # A node must go on talking after a signal, until the trial's log is closed.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    early = EarlyJoin(name)
+
     from eigendex_ros.errors import EigendexError
     from eigendex_ros.nodes.core.base import Launch
     from eigendex_ros.nodes.core.clock_steps import waking_after_steps
     from eigendex_ros.nodes.launching.graph import ERROR_SUFFIX, Job
 
+    job = Job.model_validate_json(job_json)
     try:
-        job = Job.model_validate_json(Path(sys.argv[2]).read_bytes())
-    except FileNotFoundError:
-        return 0  # The run ended before this node had started.
-    # A node must go on talking after a signal, until the trial's log is closed.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        module = importlib.import_module(f"eigendex_ros.nodes.{_FOLDERS[role]}.{role}_node")
-        node = getattr(module, f"{role.capitalize()}Node")(Launch(name, job, stop))
+        with closing(early):
+            module = importlib.import_module(f"eigendex_ros.nodes.{_FOLDERS[role]}.{role}_node")
+            launch = Launch(name, job, stop, early.joined_s)
+            node = getattr(module, f"{role.capitalize()}Node")(launch)
         gc.freeze()  # Keeps later collections short, and so out of the control loop's way.
         gc.enable()
         try:

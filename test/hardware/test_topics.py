@@ -6,7 +6,6 @@ from emulated_bench import Bench
 
 from eigendex_ros.config import validate
 from eigendex_ros.errors import Fault
-from eigendex_ros.hardware.devices import topics
 from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.rig import Rig, load_rig
 from eigendex_ros.robot import load_robot
@@ -43,8 +42,7 @@ def test_any_order_and_extra_joints_give_the_same_state(arm, velocity):
         (NAMES, [], "0 values for 7 names"),
     ],
 )
-def test_unusable_state_is_refused_by_name(arm, monkeypatch, names, position, message):
-    monkeypatch.setattr(topics, "_WAIT_S", 0.01)
+def test_unusable_state_is_refused_by_name(arm, names, position, message):
     arm.on_joint_state(names, position, [])
     assert arm.read(0.0) is None
     with pytest.raises(Fault, match=message):

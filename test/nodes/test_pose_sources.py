@@ -1,6 +1,5 @@
 """Other people's cameras, trackers and joint states, through the graph. F9 is here."""
 
-import threading
 import time
 from array import array
 
@@ -15,9 +14,7 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from eigendex_ros.config import ASSETS
 from eigendex_ros.geometry import pose_from_matrix, pose_to_matrix
-from eigendex_ros.hardware.rig import load_rig
 from eigendex_ros.nodes.core.foreign import ForeignTopic
-from eigendex_ros.nodes.devices.topic_link import TopicLink
 from eigendex_ros.perception import images
 from eigendex_ros.samples import JointSample
 from eigendex_ros.sim.camera import SimCameras, default_cameras
@@ -115,19 +112,6 @@ def test_f9_either_reliability_is_heard(profile):
             type_name = f"{package}_msgs/msg/{kind.__name__}"
             topic = ForeignTopic(lab.node, type_name, publisher.topic_name, lambda _: None)
             until(lambda p=publisher, k=kind, t=topic: p.publish(k()) or t.heard)
-
-
-def test_an_arm_whose_torque_is_heard_after_its_state_passes_the_checks():
-    with Lab(patient_rig("sharpa-iiwa")) as lab:
-        torques = lab.node.create_publisher(JointState, "late_torque", 1)
-        rig = load_rig(lab.rig_file(devices={"arm": {"torque_topic": torques.topic_name}}))
-        link = TopicLink(lab.node, rig, "arm")
-        until(lambda: link.state.heard and torques.get_subscription_count())
-        late = threading.Timer(0.2, torques.publish, [JointState()])
-        late.start()
-        checks = {check.name: check for check in link.checks()}
-        late.join()
-        assert checks[torques.topic_name].ok, checks
 
 
 def test_f9_no_publisher_is_told_from_no_data():

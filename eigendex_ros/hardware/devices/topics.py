@@ -14,7 +14,6 @@ from eigendex_ros.hardware.settings import TopicSettings
 from eigendex_ros.samples import joint_order
 
 Publish = Callable[[tuple[str, ...], np.ndarray], None]
-_WAIT_S = 3.0
 _SAMPLES = 20  # Enough for a real encoder to flicker.
 _MIN_RATE_HZ = 50.0
 
@@ -35,7 +34,7 @@ class TopicDevice:
         self.silence = self._quiet = f"nothing arrives on {settings.state_topic}; is its driver up?"
         self.clock: Callable[[], float] = time.monotonic
         self._recent: deque[Reading] = deque(maxlen=_SAMPLES)
-        self._heard, self._settled = threading.Event(), threading.Event()
+        self._settled = threading.Event()
         self._velocity = VelocityEstimator()
         self._stamp_ns = 0
         self._torque: tuple[float, np.ndarray] | None = None
@@ -65,7 +64,6 @@ class TopicDevice:
             reported = np.asarray(velocity, dtype=float)[joint_order(tuple(names), self._names)]
             qd_rad_s = np.where(np.isfinite(reported), reported, qd_rad_s)
         self._recent.append(Reading(stamp_s, q_rad, qd_rad_s))
-        self._heard.set()
         if len(self._recent) == _SAMPLES:
             self._settled.set()
 
@@ -79,8 +77,13 @@ class TopicDevice:
     def on_session(self, commanding: bool) -> None:
         self._commanding = commanding
 
+    @property
+    def heard(self) -> bool:
+        """Whether a usable state has arrived. The node waits for that before it calls `open`."""
+        return bool(self._recent)
+
     def open(self) -> None:
-        if not self._heard.wait(_WAIT_S):
+        if not self.heard:
             raise Fault(self.silence)
 
     def checks(self) -> list[Check]:

@@ -1,5 +1,6 @@
 """Opens one device of a rig outside a run, and measures how its joints answer small steps."""
 
+import time
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 
@@ -28,7 +29,8 @@ def step_device(
             from eigendex_ros.nodes.launching.standalone import spinning_node
 
             node = resources.enter_context(spinning_node("eigendex_response", hosts=rig.hosts))
-            link = TopicLink(node, rig, device)
+            link = TopicLink(node, time.monotonic(), rig, device)
+            link.connect()
         driver = link.driver if link else make_driver(rig, device)
         loop = resources.enter_context(DriverLoop(driver))
         for check in (*loop.checks(), *(link.checks() if link else ())):

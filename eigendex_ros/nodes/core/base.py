@@ -29,6 +29,7 @@ class Launch:
     name: str
     job: Job
     stop: threading.Event  # Set by SIGINT, SIGTERM or SIGHUP.
+    joined_s: float  # When this process joined DDS, on the monotonic clock.
 
 
 def message_class(type_name: str) -> Any:

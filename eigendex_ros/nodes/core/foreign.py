@@ -53,6 +53,10 @@ class ForeignTopic:
             self._subscribe(qos.SENSOR if type_name.endswith("State") else qos.FRAMES)
 
     @property
+    def found(self) -> bool:
+        return self._node.count_publishers(self.name) > 0
+
+    @property
     def sampled(self) -> bool:
         """Whether there are enough stamps to judge by. The first may have waited in a queue."""
         return self.heard and not 0 < len(self._ages_s) < _SAMPLES

@@ -33,7 +33,7 @@ class DriverNode(Follower):
         folder, dry_run = launch.job.folder if rig.emulated else None, self.plan.arguments.dry_run
         self._link = None
         if isinstance(settings, TopicSettings):
-            self._link = TopicLink(self, rig, self._device, folder, dry_run)
+            self._link = TopicLink(self, launch.joined_s, rig, self._device, folder, dry_run)
             driver = self._link.driver
         else:
             driver = make_driver(rig, self._device, folder, dry_run)
@@ -101,6 +101,8 @@ class DriverNode(Follower):
 
     def _connect(self) -> None:
         try:
+            if self._link:
+                self._link.connect(lambda: self._halted)
             self._resources.enter_context(self._loop)
             if self._promote_loop:
                 priority.run_first(priority.DRIVER, [self._loop.thread_id])

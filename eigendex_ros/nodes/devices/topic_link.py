@@ -2,6 +2,7 @@
 
 import time
 from array import array
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from eigendex_ros.hardware.devices.topics import TopicDevice
 from eigendex_ros.hardware.factory import make_driver
 from eigendex_ros.hardware.rig import Rig
 from eigendex_ros.hardware.settings import TopicSettings
+from eigendex_ros.nodes.core.discovery import DISCOVERY_S, Patience
 from eigendex_ros.nodes.core.foreign import ForeignTopic, age_of, foreign_name
 from eigendex_ros.trials.log.messages import ns_of
 
@@ -22,15 +24,18 @@ COMMAND_CLASSES = {"float64_multi_array": Float64MultiArray, "joint_state": Join
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _COMMANDING_ACTIVE = 4  # FRI's session state.
 _STAMP_AGE_SHARE = 0.3  # Of the age at which the guard gives up on a state.
-_MATCH_S = 1.5  # DDS connects each topic by itself, so one may lag behind the others.
 
 
 class TopicLink:
-    """Makes the device's `driver`, which is not yet open."""
+    """Makes the device's `driver`, to be opened after `connect`. The node joined DDS at `joined_s`.
+
+    `connect` and `checks` block, so call them off the spinning thread.
+    """
 
     def __init__(
         self,
         node: Node,
+        joined_s: float,
         rig: Rig,
         name: str,
         emulator_dir: Path | None = None,
@@ -41,7 +46,7 @@ class TopicLink:
         assert isinstance(settings, TopicSettings) and isinstance(self.driver.device, TopicDevice)
         self._node, self._settings, self._device = node, settings, self.driver.device
         self._rehearsal, self._max_age_s = rig.emulated, _STAMP_AGE_SHARE * rig.limits.state_age_s
-        self._patience_s = max(_MATCH_S, rig.input_age.fault_after_s)
+        self._joined_s, self._patience_s = joined_s, rig.input_age.fault_after_s
         topic = foreign_name(node, settings.command_topic, rig.emulated)
         self._commands = node.create_publisher(COMMAND_CLASSES[settings.command_type], topic, 1)
         self.state = self._subscribe(_JOINT_STATE, settings.state_topic, self._on_state)
@@ -54,12 +59,18 @@ class TopicLink:
                 self._subscribe(_JOINT_STATE, settings.torque_topic, self._on_torque)
             )
 
-    def checks(self) -> list[Check]:
-        """Blocks briefly, so call it off the spinning thread."""
-        deadline_s, name = time.monotonic() + self._patience_s, self._commands.topic_name
-        while not self._connected() and time.monotonic() < deadline_s:
+    def connect(self, abandoned: Callable[[], bool] = bool) -> None:
+        """Waits for every topic, or until it is clear that one is missing."""
+        patience = Patience(self._joined_s, self._patience_s)
+        while patience.lasts(sum(topic.found for topic in self._topics)):
+            if self._connected() or abandoned():
+                break
             time.sleep(0.02)
-        listening = self._commands.get_subscription_count() > 0
+
+    def checks(self) -> list[Check]:
+        if not self._rehearsal:  # Until then, a rival may not have been found.
+            time.sleep(max(self._joined_s + DISCOVERY_S - time.monotonic(), 0))
+        name, listening = self._commands.topic_name, self._commands.get_subscription_count() > 0
         detail = "it has a subscriber" if listening else "nobody subscribes; start its controller"
         publishers = self._node.get_publishers_info_by_topic(name)
         rivals = {f"{each.node_namespace.rstrip('/')}/{each.node_name}" for each in publishers}
@@ -68,7 +79,8 @@ class TopicLink:
         return [*(t.check(self._max_age_s) for t in self._topics), Check(name, listening, detail)]
 
     def _connected(self) -> bool:
-        return all(t.heard for t in self._topics) and self._commands.get_subscription_count() > 0
+        heard = self._device.heard and all(topic.heard for topic in self._topics)
+        return heard and self._commands.get_subscription_count() > 0
 
     def _publish(self, names: tuple[str, ...], q_rad: np.ndarray) -> None:
         values = array("d", q_rad)

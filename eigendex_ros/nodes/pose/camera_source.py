@@ -16,6 +16,7 @@ from eigendex_ros.trials.planning.plan import Trial
 from eigendex_ros.trials.steps.vision import Vision
 
 _PARTNER_WAIT_S = 0.01  # For the other cameras' frames of the same moment.
+_FIRST_USB_FRAME_S = 3.0
 
 
 class CameraSource(RigSource):
@@ -34,6 +35,8 @@ class CameraSource(RigSource):
                 self._streams[settings.name] = stream
             except EigendexError as error:
                 self._failures.append(Check(f"camera {settings.name}", False, str(error)))
+        if any(isinstance(stream, UsbCamera) for stream in self._streams.values()):
+            self._patience.extend(_FIRST_USB_FRAME_S)
 
     def connect(self) -> list[Check] | None:
         self._gather()
@@ -41,7 +44,8 @@ class CameraSource(RigSource):
         # A camera's info is often stamped once, or not at all, so only its arrival counts.
         images = [topic for stream in self._streams.values() for topic in stream.topics[1:]]
         arrived = all(topic.sampled if topic in images else topic.heard for topic in topics)
-        if self._waiting(arrived and len(self._frames) == len(self._streams)):
+        arrived = arrived and len(self._frames) == len(self._streams)
+        if not arrived and self._patience.lasts(sum(topic.found for topic in topics)):
             return None
         checks = self._failures + [
             topic.check(self._max_age_s, needs_stamps=True)

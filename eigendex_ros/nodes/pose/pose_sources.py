@@ -1,13 +1,14 @@
 """Where the pose node's estimates come from. A rig's own cameras are in `camera_source`."""
 
-import time
 from collections import deque
+from functools import cached_property
 from typing import Any
 
 from eigendex_ros.hardware.device import Check
 from eigendex_ros.hardware.rig import Rig
 from eigendex_ros.nodes.core import qos
 from eigendex_ros.nodes.core.base import GraphNode
+from eigendex_ros.nodes.core.discovery import Patience
 from eigendex_ros.nodes.core.foreign import ForeignTopic, foreign_name
 from eigendex_ros.nodes.core.inputs import JointMerger
 from eigendex_ros.perception.estimator import Estimate
@@ -19,7 +20,6 @@ from eigendex_ros.trials.planning.plan import Trial
 from eigendex_ros.trials.steps.vision import SimulatedVision, Vision
 
 Answer = tuple[int, Estimate, JointSample | None]  # A frame's stamp, and the joints at that time.
-_CONNECT_S = 3.0  # DDS announces a node this often; the rig's own patience comes on top.
 _STAMP_AGE_SHARE = 0.75  # Of the age at which a pose is old; the rest is for the tracker.
 _EXTERNAL_TYPES = {
     "pose_stamped": "geometry_msgs/msg/PoseStamped",
@@ -67,13 +67,14 @@ class SimulatedSource(Source):
 class RigSource(Source):
     def __init__(self, node: GraphNode, rig: Rig) -> None:
         self._rig, self._history, self._merger = rig, JointHistory(), JointMerger(rig.robot)
-        self._deadline_s, self._max_age_s = 0.0, _STAMP_AGE_SHARE * rig.input_age.pose_s
+        self._joined_s = node.launch.joined_s
+        self._max_age_s = _STAMP_AGE_SHARE * rig.input_age.pose_s
         node.listen(messages.JOINT_STATES, qos.SENSOR, self._on_joints)
 
-    def _waiting(self, arrived: bool) -> bool:
-        patience_s = _CONNECT_S + self._rig.input_age.fault_after_s
-        self._deadline_s = self._deadline_s or time.monotonic() + patience_s
-        return not arrived and time.monotonic() < self._deadline_s
+    @cached_property
+    def _patience(self) -> Patience:
+        """Made on first use, since nothing arrives before the node spins."""
+        return Patience(self._joined_s, self._rig.input_age.fault_after_s)
 
     def _on_joints(self, data: bytes) -> None:
         self._merger.add(data)
@@ -95,7 +96,7 @@ class ExternalSource(RigSource):
         )
 
     def connect(self) -> list[Check] | None:
-        if self._waiting(self._topic.sampled):
+        if not self._topic.sampled and self._patience.lasts(self._topic.found):
             return None
         if (check := self._topic.check(self._max_age_s, needs_stamps=True)).ok:
             self.take()  # Raises InputError for what cannot be a pose in metres.
