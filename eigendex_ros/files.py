@@ -31,6 +31,7 @@ def write_whole(path: Path, content: bytes, overwrite: bool = False) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        check_free(path, overwrite)  # Again: another command may have written it meanwhile.
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
